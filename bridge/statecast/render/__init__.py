@@ -1,0 +1,1 @@
+"""The renderer contract, and the renderer that needs no learning."""

@@ -1,0 +1,1 @@
+"""What the engine says is there: boxes, cameras, light, and the state that updates build."""

@@ -1,0 +1,47 @@
+"""A scene at one tick."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from statecast.arrays import U32
+from statecast.scene.boxes import Boxes
+from statecast.scene.environment import Environment
+from statecast.scene.proxy import Proxy
+
+Value = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What the engine says of an appearance, apart from its shape."""
+
+    label: str = ""
+    casts_shadow: bool = True
+
+
+@dataclass(frozen=True)
+class Entity:
+    category: str
+    name: str = ""
+    attributes: Mapping[str, Value] = field(default_factory=dict)
+    relations: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    entity: int = 0
+    attributes: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Nothing in it changes once it is made, so later snapshots share what has not changed."""
+
+    boxes: Boxes
+    environment: Environment = field(default_factory=Environment)
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # By key; a missing one is `Kind()`.
+    proxies: Mapping[str, Proxy] = field(default_factory=dict)  # By kind key.
+    entities: Mapping[int, Entity] = field(default_factory=dict)
+    input: Mapping[str, float] = field(default_factory=dict)  # The strength of each held action.
+    parts: U32 | None = None  # (N,) each box's handle on the wire, if it came from there.

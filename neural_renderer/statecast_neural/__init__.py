@@ -1,0 +1,1 @@
+"""Everything in Statecast that is learned."""
