@@ -1,0 +1,1 @@
+"""The `statecast` command: one module a subcommand. Nothing else imports this package."""

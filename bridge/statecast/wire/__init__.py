@@ -1,0 +1,1 @@
+"""The protobuf messages, and their translation to and from arrays and plain data."""
