@@ -1,0 +1,142 @@
+"""Writes an indexed MCAP file whose zstd chunks can be read up to any cut.
+
+The mcap library compresses a chunk in one go, so a cut anywhere in it loses all of it. Here each
+entry ends a zstd block. Later entries still refer back to earlier ones, and any MCAP reader sees an
+ordinary chunk. The records themselves are the library's.
+"""
+
+import io
+import struct
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
+
+import zstandard
+from mcap import records
+from mcap.data_stream import RecordBuilder
+from mcap.opcode import Opcode
+
+from statecast.recording.layout import CHUNK_BYTES, MAGIC
+
+
+class _Chunk:
+    """The chunk that is being filled."""
+
+    def __init__(self, compressor: zstandard.ZstdCompressor, time: int) -> None:
+        self.stream = compressor.compressobj()
+        self.blocks: list[bytes] = []
+        self.size = self.crc = 0  # Before compression.
+        self.start_time = self.end_time = time
+        self.offsets: dict[int, list[tuple[int, int]]] = {}  # (time, offset) by channel.
+
+    def add(self, messages: Sequence[records.Message]) -> None:
+        for message in messages:
+            data = _encode([message])
+            self.offsets.setdefault(message.channel_id, []).append((message.log_time, self.size))
+            self.size += len(data)
+            self.crc = zlib.crc32(data, self.crc)
+            self.end_time = message.log_time
+            self.blocks.append(self.stream.compress(data))
+        self.blocks.append(self.stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK))
+
+
+class ChunkWriter:
+    """Messages come in order of time. Nothing is ever written twice, so `file` may be a pipe."""
+
+    def __init__(
+        self, file: BinaryIO, schemas: Sequence[records.Schema], channels: Sequence[records.Channel]
+    ) -> None:
+        self._file = file
+        self._schemas = schemas
+        self._channels = channels
+        self._position = 0
+        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._chunk: _Chunk | None = None
+        self._chunk_index = io.BytesIO()  # Kept encoded: it grows for as long as play lasts.
+        self._chunk_count = 0
+        self._counts: Counter[int] = Counter()
+        self._start_time = self._end_time = 0
+        header = records.Header(profile="", library="statecast")
+        self._write(MAGIC + _encode([header, *schemas, *channels]))
+
+    def add(self, messages: Sequence[records.Message]) -> None:
+        """Adds one entry: messages that belong together, and stay in one chunk."""
+        if self._chunk is None:
+            self._chunk = _Chunk(self._compressor, messages[0].log_time)
+        self._chunk.add(messages)
+        if self._chunk.size >= CHUNK_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        """Ends the open chunk and hands it to the operating system."""
+        chunk, self._chunk = self._chunk, None
+        if chunk is None:
+            return
+        data = b"".join([*chunk.blocks, chunk.stream.flush()])
+        record = records.Chunk(
+            compression="zstd",
+            data=data,
+            message_start_time=chunk.start_time,
+            message_end_time=chunk.end_time,
+            uncompressed_crc=chunk.crc,
+            uncompressed_size=chunk.size,
+        )
+        start = self._position
+        self._write(_encode([record]))
+        end = self._position
+        index_offsets = {}
+        for channel, offsets in chunk.offsets.items():
+            index_offsets[channel] = self._position
+            self._write(_encode([records.MessageIndex(channel_id=channel, records=offsets)]))
+            self._counts[channel] += len(offsets)
+        index = records.ChunkIndex(
+            chunk_start_offset=start,
+            chunk_length=end - start,
+            compression="zstd",
+            compressed_size=len(data),
+            uncompressed_size=chunk.size,
+            message_start_time=chunk.start_time,
+            message_end_time=chunk.end_time,
+            message_index_offsets=index_offsets,
+            message_index_length=self._position - end,
+        )
+        self._chunk_index.write(_encode([index]))
+        if not self._chunk_count:
+            self._start_time = chunk.start_time
+        self._end_time = chunk.end_time
+        self._chunk_count += 1
+
+    def finish(self) -> None:
+        """Writes the summary, through which readers seek."""
+        self.flush()
+        self._write(_encode([records.DataEnd(data_section_crc=0)]))
+        statistics = records.Statistics(
+            attachment_count=0,
+            metadata_count=0,
+            schema_count=len(self._schemas),
+            channel_count=len(self._channels),
+            chunk_count=self._chunk_count,
+            message_count=self._counts.total(),
+            channel_message_counts=self._counts,
+            message_start_time=self._start_time,
+            message_end_time=self._end_time,
+        )
+        summary = _encode([*self._schemas, *self._channels, statistics])
+        summary += self._chunk_index.getvalue()
+        # The footer's checksum covers the summary and the footer's own earlier fields.
+        summary += struct.pack("<BQQQ", Opcode.FOOTER, 20, self._position, 0)
+        self._write(summary + struct.pack("<I", zlib.crc32(summary)) + MAGIC)
+
+    def _write(self, data: bytes) -> None:
+        self._file.write(data)
+        self._file.flush()
+        self._position += len(data)
+
+
+def _encode(items: Iterable[records.McapRecord]) -> bytes:
+    builder = RecordBuilder()
+    for item in items:
+        item.write(builder)
+    data: bytes = builder.end()
+    return data
