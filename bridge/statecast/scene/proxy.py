@@ -1,0 +1,75 @@
+"""Triangles for a kind that a box cannot describe."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from statecast import _projector, limits
+from statecast.arrays import F32, U32
+from statecast.errors import InputError
+
+# An adapter's rounding may leave a vertex this far outside its box. It is moved onto the box.
+_ROUNDING = 0.01
+
+
+class Mesh(NamedTuple):
+    """A bounding volume hierarchy as plain arrays, so that any extension module can walk it."""
+
+    nodes: U32  # (M, 8), laid out as `BvhNode` in native/shared/bvh.h.
+    corners: F32  # (T, 3, 3), in the order of the leaves.
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Proxy:
+    """Both sides of each triangle are drawn. The arrays are read-only copies."""
+
+    vertices: F32  # (V, 3) in the box's coordinates, within [-1, 1].
+    triangles: U32  # (T, 3)
+
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
+        points = _triples(vertices, "vertices", "iuf")
+        indices = _triples(triangles, "triangles", "iu")
+        limits.check(len(indices), limits.PROXY_TRIANGLES, "proxy triangles")
+        limits.check(len(points), 3 * limits.PROXY_TRIANGLES, "proxy vertices")
+        if indices.min() < 0 or indices.max() >= len(points):
+            raise InputError(
+                f"a proxy's triangles name vertices {indices.min()} to {indices.max()}, "
+                f"but it has {len(points):,}"
+            )
+        if not np.isfinite(points).all():
+            raise InputError("a proxy's vertices have a NaN or infinite number")
+        reach = max(float(points.max()), -float(points.min()))
+        if reach > 1 + _ROUNDING:
+            raise InputError(
+                f"a proxy's vertices must lie in its box, within [-1, 1], but one reaches {reach:g}"
+            )
+        for name, array in (
+            ("vertices", points.astype(np.float32, order="C").clip(-1, 1)),
+            ("triangles", indices.astype(np.uint32, order="C")),
+        ):
+            array.flags.writeable = False
+            object.__setattr__(self, name, array)
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        """Built on first use."""
+        mesh = Mesh(*_projector.build_bvh(self.vertices, self.triangles))
+        mesh.nodes.flags.writeable = mesh.corners.flags.writeable = False
+        return mesh
+
+
+def _triples(values: ArrayLike, name: str, dtype_kinds: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"a proxy's {name} must have shape (N, 3)") from None
+    if array.size == 0:
+        raise InputError(f"a proxy has no {name}")
+    if array.ndim != 2 or array.shape[1] != 3:
+        raise InputError(f"a proxy's {name} must have shape (N, 3), not {array.shape}")
+    if array.dtype.kind not in dtype_kinds:
+        raise InputError(f"a proxy's {name} cannot be of type {array.dtype}")
+    return array

@@ -1,0 +1,1 @@
+statecast_module(_projector statecast bindings.cpp)
