@@ -11,6 +11,20 @@ VIEWS = 16
 CLIENTS = 32
 LAMPS = 1024
 DECALS = 1024
+ENTITIES = 1_000_000
+KINDS = 1_000_000  # In one connection, as are categories.
+CATEGORIES = 1_000_000
+PROXY_VERTICES = 3 * PROXY_TRIANGLES
+NAME_CHARACTERS = 1024
+TEXT_CHARACTERS = 65_536  # An attribute's value.
+ATTRIBUTES = 1024  # Of one entity or event; also a renderer's options.
+RELATIONS = 1024  # Of one entity.
+RELATION_TARGETS = 65_536
+EVENTS = 16_384  # In one update, and kept for a view's next shot.
+ACTIONS = 1024
+GREETING_BYTES = 2**20  # A message from a client that has not been welcomed.
+LOCKSTEP_ORDERS = 64  # Waiting to be drawn, for one client.
+MAGNITUDE = 1e12  # Of a number in a light or a camera. Its cube still fits a float32.
 
 
 def check(count: int, limit: int, what: str) -> None:

@@ -1,0 +1,61 @@
+"""The kinds that a connection has declared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from statecast import limits
+from statecast.errors import InputError
+from statecast.scene.environment import Vector
+from statecast.scene.proxy import Proxy
+from statecast.scene.snapshot import Kind
+from statecast.wire import codec, fields, wire_pb2
+
+CLAY: Vector = (0.5, 0.5, 0.5)  # Where neither a part nor its kind has a colour.
+
+
+@dataclass(frozen=True)
+class KindTable:
+    """It never changes. Where two handles share a key, the later declaration describes it."""
+
+    handles: dict[int, tuple[str, Vector]] = field(default_factory=dict)  # Key and colour.
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    proxies: dict[str, Proxy] = field(default_factory=dict)
+
+    def declaring(self, messages: Sequence[wire_pb2.Kind]) -> "KindTable":
+        if not messages:
+            return self
+        limits.check(len(messages), limits.KINDS, "kinds")
+        handles, kinds, proxies = dict(self.handles), dict(self.kinds), dict(self.proxies)
+        for message in messages:
+            key = fields.name(message.key, "a kind's key")
+            if not message.id:
+                raise InputError(f"kind {key!r} has the id 0; ids start at 1")
+            if message.id in handles and handles[message.id][0] != key:
+                raise InputError(
+                    f"kind {message.id} is {handles[message.id][0]!r} and cannot become {key!r}"
+                )
+            handles[message.id] = key, fields.vector(message.color, "a kind's colour", CLAY)
+            kinds[key] = Kind(fields.name(message.label, "a kind's label"), not message.shadowless)
+            if message.HasField("proxy"):
+                proxies[key] = codec.decode_proxy(message.proxy)
+            else:
+                proxies.pop(key, None)
+        limits.check(len(handles), limits.KINDS, "kinds")
+        triangles = sum(len(proxy.triangles) for proxy in proxies.values())
+        limits.check(triangles, limits.PROXY_TRIANGLES, "proxy triangles")
+        vertices = sum(len(proxy.vertices) for proxy in proxies.values())
+        limits.check(vertices, limits.PROXY_VERTICES, "proxy vertices")
+        return KindTable(handles, kinds, proxies)
+
+    def messages(self) -> list[wire_pb2.Kind]:
+        return [
+            wire_pb2.Kind(
+                id=handle,
+                key=key,
+                color=color,
+                shadowless=not self.kinds[key].casts_shadow,
+                label=self.kinds[key].label,
+                proxy=codec.encode_proxy(self.proxies[key]) if key in self.proxies else None,
+            )
+            for handle, (key, color) in self.handles.items()
+        ]
