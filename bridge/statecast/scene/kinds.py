@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 from statecast import limits
 from statecast.errors import InputError
+from statecast.scene.boxes import DEFAULT_COLOR
 from statecast.scene.environment import Vector
 from statecast.scene.proxy import Proxy
 from statecast.scene.snapshot import Kind
 from statecast.wire import codec, fields, wire_pb2
-
-CLAY: Vector = (0.5, 0.5, 0.5)  # Where neither a part nor its kind has a colour.
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,10 @@ class KindTable:
                 raise InputError(
                     f"kind {message.id} is {handles[message.id][0]!r} and cannot become {key!r}"
                 )
-            handles[message.id] = key, fields.vector(message.color, "a kind's colour", CLAY)
+            handles[message.id] = (
+                key,
+                fields.vector(message.color, "a kind's colour", DEFAULT_COLOR),
+            )
             kinds[key] = Kind(fields.name(message.label, "a kind's label"), not message.shadowless)
             if message.HasField("proxy"):
                 proxies[key] = codec.decode_proxy(message.proxy)

@@ -15,10 +15,10 @@ from statecast import limits
 from statecast.arrays import F32
 from statecast.errors import InputError
 from statecast.render.contract import Shot
-from statecast.scene.boxes import Boxes
+from statecast.scene.boxes import DEFAULT_COLOR, Boxes
 from statecast.scene.camera import Camera
 from statecast.scene.environment import Environment
-from statecast.scene.kinds import CLAY, KindTable
+from statecast.scene.kinds import KindTable
 from statecast.scene.names import Names
 from statecast.scene.parts import Columns, Parts
 from statecast.scene.snapshot import Entity, Event, Snapshot, Value
@@ -253,7 +253,7 @@ class Scene:
             for part in spawn.parts:
                 if part.kind and part.kind not in kinds.handles:
                     raise InputError(f"entity {entity_id} uses the undeclared kind {part.kind}")
-                key, color = kinds.handles[part.kind] if part.kind else (category, CLAY)
+                key, color = kinds.handles[part.kind] if part.kind else (category, DEFAULT_COLOR)
                 numbers.append((part.id, entity_id, part.bone, part.kind, 0, 0))
                 categories.append(category)
                 keys.append(key)
