@@ -1,0 +1,54 @@
+// Views of Statecast's Python objects, for bindings. They borrow the arrays: keep the objects alive
+// for as long as the views are used.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+
+#include "shared/bvh.h"
+#include "shared/view.h"
+
+namespace statecast {
+
+inline constexpr pybind11::ssize_t kAnyLength = -1;
+
+// The elements of an array that has exactly this type and shape. It never copies.
+template <class Element>
+Element* borrow(pybind11::handle object, std::initializer_list<pybind11::ssize_t> shape,
+                const char* name) {
+  using Array = pybind11::array_t<std::remove_const_t<Element>, pybind11::array::c_style>;
+  const auto refuse = [name] {
+    return pybind11::value_error(std::string(name) + " has the wrong type, shape or strides");
+  };
+  if (!pybind11::isinstance<Array>(object)) throw refuse();
+  auto array = pybind11::reinterpret_borrow<Array>(object);
+  const auto fits = [](auto wanted, auto given) { return wanted == kAnyLength || wanted == given; };
+  if (!std::equal(shape.begin(), shape.end(), array.shape(), array.shape() + array.ndim(), fits)) {
+    throw refuse();
+  }
+  if constexpr (std::is_const_v<Element>) {
+    return array.data();
+  } else {
+    return array.mutable_data();
+  }
+}
+
+// From a `statecast.Camera`.
+inline View view_of(pybind11::handle camera) {
+  return View(camera.attr("width").cast<int>(), camera.attr("height").cast<int>(),
+              borrow<const double>(camera.attr("world_from_camera"), {4, 4}, "world_from_camera"),
+              borrow<const double>(camera.attr("clip_from_camera"), {4, 4}, "clip_from_camera"));
+}
+
+// From a `Proxy.mesh`.
+inline Mesh mesh_of(pybind11::handle mesh) {
+  const auto* nodes = borrow<const uint32_t>(mesh.attr("nodes"), {kAnyLength, 8}, "nodes");
+  const auto* corners = borrow<const float>(mesh.attr("corners"), {kAnyLength, 3, 3}, "corners");
+  return {reinterpret_cast<const BvhNode*>(nodes), reinterpret_cast<const Triangle*>(corners)};
+}
+
+}  // namespace statecast
