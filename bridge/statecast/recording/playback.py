@@ -54,21 +54,16 @@ def read_shots_and_cuts(
     With no `view` it follows the first one to appear, and picks again whenever the scene restarts.
     """
     scene = Scene()
-    followed, cut = view, False
-    shown: tuple[int, float, wire_pb2.Camera] | None = None
-    for update in read_updates(path, on_damage=on_damage):
+    for update, shown, cut in _follow(read_updates(path, on_damage=on_damage), view):
         _apply(scene, update, path)
-        if update.full:
-            followed, cut = view, shown is not None
-        if followed is None and update.views:
-            followed = update.views[0].id
-        for seen in (each for each in update.views if each.id == followed):
-            cut = cut or seen.cut
-            # A game that stands still for a capture reports the same tick again.
-            moment = (update.tick, update.time, seen.camera)
-            if moment != shown or update.poses.parts or update.despawns or update.changes:
-                yield scene.shot(seen.id), cut
-                shown, cut = moment, False
+        if shown is not None:
+            yield scene.shot(shown), cut
+
+
+def read_shot_times(path: Path | str, *, view: int | None = None) -> list[float]:
+    """The time of each shot, found without building the scene or reporting damage."""
+    updates = read_updates(path, on_damage=lambda _: None)
+    return [update.time for update, shown, _ in _follow(updates, view) if shown is not None]
 
 
 def read_pictures(path: Path | str, *, on_damage: OnDamage = _warn) -> Iterator[Picture]:
@@ -79,6 +74,31 @@ def read_pictures(path: Path | str, *, on_damage: OnDamage = _warn) -> Iterator[
             _apply(scene, entry, path)
         else:
             yield decode_picture(scene, entry.captured, entry.parts)
+
+
+def _follow(
+    updates: Iterator[wire_pb2.Update], view: int | None
+) -> Iterator[tuple[wire_pb2.Update, int | None, bool]]:
+    """Each update, the view to make a shot of (if any), and whether that shot follows a cut."""
+    followed, cut = view, False
+    last_moment = None
+    for update in updates:
+        if update.full:
+            followed, cut = view, last_moment is not None
+        if followed is None and update.views:
+            followed = update.views[0].id
+        seen = next((each for each in update.views if each.id == followed), None)
+        if seen is None:
+            yield update, None, False
+            continue
+        cut = cut or seen.cut
+        # A game that stands still for a capture reports the same tick again.
+        moment = (update.tick, update.time, seen.camera)
+        if moment == last_moment and not (update.poses.parts or update.despawns or update.changes):
+            yield update, None, False
+        else:
+            yield update, seen.id, cut
+            last_moment, cut = moment, False
 
 
 def _apply(scene: Scene, update: wire_pb2.Update, path: Path | str) -> None:
