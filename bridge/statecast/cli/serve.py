@@ -1,0 +1,63 @@
+"""`statecast serve`"""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def serve(
+    bind: Annotated[
+        str, typer.Option(metavar="ENDPOINT", help="Where to listen. The port * takes a free one.")
+    ] = "tcp://127.0.0.1:5757",
+    renderer: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", show_default="look", help="Repeat it to let clients choose by name."
+        ),
+    ] = None,
+    look: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="X.look", help="Repeat it to let clients choose by name."),
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A default for the renderers, such as map=depth."),
+    ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="X.mcap", help="Record the state. Later clients go to X-2.mcap, ..."),
+    ] = None,
+    capture_interval: Annotated[
+        float,
+        typer.Option(
+            metavar="SECONDS",
+            help="Also record the engine's own picture this often, from games started for capture.",
+        ),
+    ] = 0.0,
+    token: Annotated[
+        str | None,
+        typer.Option(
+            envvar="STATECAST_TOKEN", help="What clients must know. Needed beyond loopback."
+        ),
+    ] = None,
+) -> None:
+    """Draw frames for the games that connect."""
+    from statecast.render.registry import Catalog, parse_options
+    from statecast.service import Service
+
+    catalog = Catalog.load(renderer or ["look"], look or [], parse_options(option or []))
+    with Service(
+        bind, catalog, token=token, record=record, capture_interval=capture_interval
+    ) as service:
+
+        def stop(number: int, _: object) -> None:
+            # Stopping between messages keeps a recording whole. A second signal does not wait.
+            signal.signal(number, signal.default_int_handler)
+            service.stop()
+
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
+        print(f"listening on {service.endpoint}", flush=True)
+        service.run()

@@ -1,0 +1,184 @@
+"""The Python adapter: give it a scene, and get the service's frame."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from time import monotonic
+from typing import Self, TypeVar
+
+from statecast.errors import InputError
+from statecast.render.contract import Frame
+from statecast.scene.boxes import Boxes
+from statecast.scene.camera import Camera
+from statecast.scene.environment import Environment
+from statecast.scene.proxy import Proxy
+from statecast.scene.snapshot import Entity, Event, Snapshot, Value
+from statecast.wire import codec, fields, pictures, wire_pb2
+from statecast.wire.changes import ChangeTracker
+from statecast.wire.connection import Connection, NoServiceError, RefusedError
+from statecast.wire.endpoint import DEFAULT_ENDPOINT, Endpoint
+
+TICK_SECONDS = 1 / 60
+
+T = TypeVar("T")
+
+
+class Client:
+    """It connects on first use, and again after a timeout or a restart of the service.
+
+    `endpoint` and `token` default to STATECAST_ENDPOINT and STATECAST_TOKEN. `renderer` and `look`
+    choose among those that the service was started with, and `options` go to the renderer.
+    `timeout` is the longest wait for an answer, in seconds. Use a client from one thread at a time.
+    """
+
+    def __init__(
+        self,
+        endpoint: str | None = None,
+        *,
+        renderer: str = "",
+        look: str = "",
+        options: Mapping[str, Value] | None = None,
+        token: str | None = None,
+        timeout: float = 30.0,
+    ) -> None:
+        self._endpoint = Endpoint.parse(
+            endpoint or os.environ.get("STATECAST_ENDPOINT") or DEFAULT_ENDPOINT
+        )
+        if not self._endpoint.port or self._endpoint.host == "*":
+            raise InputError(f"a client needs a host and a port, not {self._endpoint}")
+        if not timeout > 0:
+            raise InputError(f"timeout must be above 0 seconds, not {timeout}")
+        self._token = token or os.environ.get("STATECAST_TOKEN")
+        self._timeout = timeout
+        self._settings = wire_pb2.Settings(
+            renderer=renderer,
+            look=look,
+            lockstep=True,
+            options=fields.encode_attributes(options or {}),
+        )
+        self._connection: Connection | None = None
+        self._tracker = ChangeTracker()
+        self._tick = 0
+        self._time = 0.0
+
+    def render(
+        self,
+        boxes: Boxes,
+        camera: Camera,
+        *,
+        attributes: Mapping[int, Mapping[str, Value]] | None = None,
+        relations: Mapping[int, Mapping[str, Iterable[int]]] | None = None,
+        environment: Environment | None = None,
+        proxies: Mapping[str, Proxy] | None = None,
+        events: Sequence[Event] = (),
+        input: Mapping[str, float] | None = None,
+        time: float | None = None,
+        cut: bool = False,
+        depth: bool = False,
+    ) -> Frame:
+        """Plays one tick. The arguments are the whole scene: what is left out is not there.
+
+        `attributes` and `relations` are by entity id, and `proxies` by kind. `time` is in seconds,
+        and advances by 1/60 if it is not given. `cut` resets the renderer's history, and `depth`
+        asks for the frame's depth.
+        """
+        scene = Snapshot(
+            boxes=_expect(boxes, Boxes, "boxes"),
+            environment=_expect(environment or Environment(), Environment, "environment"),
+            proxies={key: _expect(p, Proxy, "a proxy") for key, p in (proxies or {}).items()},
+            entities=_entities(attributes or {}, relations or {}),
+            input=dict(input or {}),
+        )
+        lens = codec.encode_camera(_expect(camera, Camera, "camera"))
+        order = wire_pb2.Update(
+            tick=self._tick,
+            time=self._time if time is None else fields.number(time, "time"),
+            events=map(codec.encode_event, events),
+            views=[wire_pb2.View(camera=lens, draw=True, cut=cut, depth=depth)],
+        )
+        self._tick, self._time = self._tick + 1, order.time + TICK_SECONDS
+        was_connected = self._connection is not None
+        try:
+            return self._exchange(scene, order)
+        except NoServiceError:
+            if not was_connected:
+                raise
+        return self._exchange(scene, order)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._tracker = None, ChangeTracker()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _connect(self) -> Connection:
+        connection = Connection(self._endpoint)
+        try:
+            hello = wire_pb2.Hello(protocol=codec.PROTOCOL, adapter="Python")
+            connection.greet(hello, self._token, self._timeout)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _exchange(self, scene: Snapshot, order: wire_pb2.Update) -> Frame:
+        connection = self._connection = self._connection or self._connect()
+        try:
+            update = self._tracker.update(scene)
+            update.MergeFrom(order)
+            if update.full:
+                update.settings.CopyFrom(self._settings)
+            connection.send(wire_pb2.ClientMessage(update=update))
+            deadline = monotonic() + self._timeout
+            while True:
+                message, parts = connection.receive(deadline)
+                if message.HasField("frame") and message.frame.tick == order.tick:
+                    return pictures.decode_frame(message.frame, parts)
+                if message.HasField("resync"):
+                    raise NoServiceError(f"the service on {self._endpoint} forgot this client")
+        except (InputError, RefusedError):
+            self._tracker = ChangeTracker()  # The connection is sound, but needs everything again.
+            raise
+        except BaseException:
+            self.close()
+            raise
+
+
+def _expect(value: T, kind: type[T], what: str) -> T:
+    if not isinstance(value, kind):
+        raise InputError(f"{what} must be a statecast.{kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def _entities(
+    attributes: Mapping[int, Mapping[str, Value]],
+    relations: Mapping[int, Mapping[str, Iterable[int]]],
+) -> dict[int, Entity]:
+    return {
+        _entity_id(key): Entity(
+            category="",
+            attributes=_expect_mapping(attributes.get(key, {}), key),
+            relations={
+                name: tuple(map(_entity_id, targets))
+                for name, targets in _expect_mapping(relations.get(key, {}), key).items()
+            },
+        )
+        for key in {**attributes, **relations}
+    }
+
+
+def _expect_mapping(value: Mapping[str, T], entity_id: int) -> Mapping[str, T]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"the attributes and relations of entity {entity_id} must be by name")
+    return value
+
+
+def _entity_id(value: object) -> int:
+    if not isinstance(value, Integral) or not 0 < int(value) < 2**32:
+        raise InputError(f"an entity's id is a whole number from 1 to 2**32 - 1, not {value!r}")
+    return int(value)

@@ -1,0 +1,150 @@
+"""The loop: apply everything that has arrived, draw one frame, and look again.
+
+One thread does both. A frame is therefore always drawn from the newest state, and nothing is
+handed between threads on the way from an update to its frame.
+"""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from statecast.errors import InputError
+from statecast.render.contract import Renderer
+from statecast.render.registry import Catalog
+from statecast.service.listener import Joined, Left, Listener, Received
+from statecast.service.recordings import Recording, RecordingFiles
+from statecast.service.router import Peer
+from statecast.service.session import FrameHook, Session
+from statecast.wire import wire_pb2
+
+log = logging.getLogger(__name__)
+
+_READING_SECONDS = 0.1  # The longest that a flood of updates may hold up drawing.
+
+
+class Service:
+    """Listens from the moment it is made, and answers once `run` or `start` is called.
+
+    `endpoint` may have the port `*`, and the attribute of that name then tells which was taken.
+    `on_frame` is called on the service's thread with each frame sent; what it raises ends `run`.
+    """
+
+    def __init__(
+        self,
+        endpoint: str,
+        renderers: Catalog | Mapping[str, Renderer],
+        *,
+        token: str | None = None,
+        record: Path | str | None = None,
+        capture_interval: float = 0.0,
+        on_frame: FrameHook | None = None,
+    ) -> None:
+        if not 0 <= capture_interval < math.inf:
+            raise InputError(f"the capture interval must be 0 or more, not {capture_interval}")
+        if capture_interval and record is None:
+            raise InputError("captured pictures need a recording to go into: give --record")
+        self._catalog = renderers if isinstance(renderers, Catalog) else Catalog.of(renderers)
+        welcome = wire_pb2.Welcome(
+            features=["lockstep", "depth"],
+            renderers=self._catalog.renderers,
+            looks=self._catalog.looks,
+            capture_interval=capture_interval,
+        )
+        # The port comes first: a service that is started twice must not empty its own recording.
+        self._listener = Listener(endpoint, welcome, token)
+        try:
+            self._files = None if record is None else RecordingFiles(Path(record))
+        except BaseException:
+            self._listener.router.close()
+            raise
+        self.endpoint = self._listener.router.endpoint
+        self._on_frame = on_frame
+        self._sessions: dict[Peer, Session] = {}  # The one that has waited longest comes first.
+        self._stopping = False
+        self._running = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._failure: Exception | None = None
+
+    @property
+    def clients(self) -> int:
+        return len(self._sessions)
+
+    def run(self) -> None:
+        """Serves until `stop`."""
+        with self._running:
+            while not self._stopping:
+                due = min((session.due for session in self._sessions.values()), default=math.inf)
+                self._listener.router.wait(due - time.monotonic())
+                self._read()
+                if not self._stopping:
+                    self._draw()
+
+    def start(self) -> Self:
+        """Runs on a thread of its own. If that fails, `close` raises the error."""
+
+        def run() -> None:
+            try:
+                self.run()
+            except Exception as error:
+                self._failure = error
+
+        self._thread = threading.Thread(target=run, name="statecast service", daemon=True)
+        self._thread.start()
+        return self
+
+    def stop(self) -> None:
+        """Ends `run` after the frame in hand. Safe from any thread, or a signal handler."""
+        self._stopping = True
+        self._listener.router.wake()
+
+    def close(self) -> None:
+        """Stops, finishes the recordings and frees the port."""
+        self.stop()
+        if self._thread:
+            self._thread.join()
+        with self._running:
+            self._listener.router.close(linger_seconds=0.1)
+            while self._sessions:
+                self._sessions.popitem()[1].recording.close()
+            if self._files:
+                self._files.close()
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self) -> None:
+        deadline = time.monotonic() + _READING_SECONDS
+        while time.monotonic() < deadline and (event := self._listener.receive()):
+            match event:
+                case Received(peer, message, parts):
+                    self._sessions[peer].receive(message, parts)
+                case Joined(peer, hello):
+                    earlier = self._sessions.get(peer)
+                    recording = earlier.recording if earlier else Recording(self._files)
+                    self._sessions[peer] = Session(
+                        peer, self._listener, self._catalog, recording, self._on_frame
+                    )
+                    if not earlier:
+                        log.info("a client joined: %r", hello.adapter)
+                case Left(peer):
+                    self._sessions[peer].recording.close()
+                    del self._sessions[peer]
+                    log.info("a client left")
+
+    def _draw(self) -> None:
+        now = time.monotonic()
+        for peer, session in self._sessions.items():
+            if session.due <= now:
+                self._sessions[peer] = self._sessions.pop(peer)
+                session.draw(now)
+                return

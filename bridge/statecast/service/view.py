@@ -1,0 +1,93 @@
+"""One view's orders, and the renderer's stream that fills them."""
+
+import math
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from statecast.render.contract import Frame, Shot, Stream
+from statecast.render.registry import Catalog
+from statecast.scene.state import Scene, Settings
+from statecast.wire import wire_pb2
+
+# An adapter stops ordering while it waits, so a stream that answers late would hold its last
+# frames for ever. It is flushed after this long without an order; in lockstep, at once.
+FLUSH_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class _Order:
+    shot: Shot
+    settings: Settings
+    cut: bool
+
+
+class View:
+    def __init__(self, view_id: int, scene: Scene, catalog: Catalog) -> None:
+        self.id = view_id
+        self.wants_depth = False
+        self.tick = 0  # Of the last shot that was taken up.
+        self._scene, self._catalog = scene, catalog
+        self._orders: deque[_Order] = deque()
+        self._wants_newest = False  # An order whose shot is not taken until it can be drawn.
+        self._cut = False
+        self._stream: Stream | None = None
+        self._choice: object = None  # What the stream was opened with.
+        self._owed = 0
+        self._flush_at = math.inf
+
+    @property
+    def backlog(self) -> int:
+        return len(self._orders)
+
+    @property
+    def due(self) -> float:
+        """When there is next something to draw, on the monotonic clock."""
+        return -math.inf if self._orders or self._wants_newest else self._flush_at
+
+    def order(self, message: wire_pb2.View, *, cut: bool) -> None:
+        """Follows an update that gave this view a camera."""
+        self._cut |= cut or message.cut
+        if message.draw:
+            self.wants_depth, self._wants_newest = message.depth, True
+        if self._scene.settings.lockstep:
+            self.hold()
+
+    def hold(self) -> None:
+        """Takes the ordered shot now, before the scene moves on."""
+        if not self._wants_newest:
+            return
+        settings = self._scene.settings
+        while self._orders and not self._orders[-1].settings.lockstep:
+            self._cut |= self._orders.pop().cut
+        self._orders.append(_Order(self._scene.shot(self.id), settings, self._cut))
+        self._wants_newest = self._cut = False
+
+    def draw(self) -> list[Frame]:
+        """Does the next piece of work. If the renderer raises, its stream is given up."""
+        self.hold()
+        try:
+            return self._push(self._orders.popleft()) if self._orders else self._flush()
+        except Exception:
+            self._stream, self._owed, self._flush_at = None, 0, math.inf
+            raise
+
+    def _push(self, order: _Order) -> list[Frame]:
+        self.tick, settings = order.shot.tick, order.settings
+        choice = settings.renderer, settings.look, settings.options
+        frames = self._flush() if order.cut or choice != self._choice else []
+        if self._stream is None or choice != self._choice:
+            renderer = self._catalog.choose(settings.renderer, settings.look)
+            self._stream, self._choice = renderer.open_stream(settings.options), choice
+        elif order.cut:
+            self._stream.reset()
+        ready = self._stream.push(order.shot)
+        self._owed = max(0, self._owed + 1 - len(ready))
+        patience = 0 if settings.lockstep else FLUSH_SECONDS
+        self._flush_at = time.monotonic() + patience if self._owed else math.inf
+        return frames + ready
+
+    def _flush(self) -> list[Frame]:
+        frames = self._stream.flush() if self._stream is not None and self._owed else []
+        self._owed, self._flush_at = 0, math.inf
+        return frames
