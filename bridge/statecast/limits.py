@@ -23,6 +23,7 @@ RELATION_TARGETS = 65_536
 EVENTS = 16_384  # In one update, and kept for a view's next shot.
 ACTIONS = 1024
 GREETING_BYTES = 2**20  # A message from a client that has not been welcomed.
+PROJECT_BYTES = 16 * 2**20  # A project.godot.
 LOCKSTEP_ORDERS = 64  # Waiting to be drawn, for one client.
 MAGNITUDE = 1e12  # Of a number in a light or a camera. Its cube still fits a float32.
 
