@@ -5,7 +5,6 @@ import av
 import numpy as np
 import pytest
 
-from statecast.cli.replay import parse_options
 from tests.recording.runs import record_ticks
 
 
@@ -58,8 +57,3 @@ def test_a_mistake_gives_one_line_and_no_file(tmp_path, arguments, cause):
     assert result.returncode == 1
     assert cause in result.stderr and result.stderr.count("\n") == 1
     assert [path.name for path in tmp_path.iterdir()] == ["a.mcap"]
-
-
-def test_option_values_get_their_natural_types():
-    options = parse_options(["a=True", "b = 2", "c=0.5", "d=x=y"])
-    assert repr(options) == repr({"a": True, "b": 2, "c": 0.5, "d": "x=y"})

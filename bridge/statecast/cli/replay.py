@@ -1,6 +1,5 @@
 """`statecast replay`"""
 
-import contextlib
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +31,7 @@ def replay(
     from statecast.recording.playback import read_shot_times, read_shots_and_cuts
     from statecast.recording.replay import draw_shots, usual_rate
     from statecast.render.contract import RendererConfig
-    from statecast.render.registry import load_renderer
+    from statecast.render.registry import load_renderer, parse_options
 
     config = RendererConfig(look=look, options=parse_options(option or []))
     times = read_shot_times(recording, view=view)
@@ -45,22 +44,3 @@ def replay(
         for frame, time in track(frames, "Replaying", len(times), console=Console(stderr=True)):
             video.write(frame.rgb, time)
     print(f"wrote {video.frames:,} frames to {output}")
-
-
-def parse_options(pairs: list[str]) -> dict[str, bool | int | float | str]:
-    options = {}
-    for pair in pairs:
-        name, equals, text = pair.partition("=")
-        if not equals or not name.strip():
-            raise InputError(f"--option takes NAME=VALUE, not {pair!r}")
-        options[name.strip()] = _parse_value(text.strip())
-    return options
-
-
-def _parse_value(text: str) -> bool | int | float | str:
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    for number in (int, float):
-        with contextlib.suppress(ValueError):
-            return number(text)
-    return text
