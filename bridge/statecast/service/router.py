@@ -87,7 +87,10 @@ class Router:
         except zmq.Again:
             return self._forget() if self._gone else None
         self._received += 1
-        descriptor = parts[0].get(zmq.SRCFD)
+        try:
+            descriptor = parts[0].get(zmq.SRCFD)
+        except zmq.ZMQError:  # libzmq reads stray bytes, such as a browser's, as ZMTP 1.
+            return None
         assert isinstance(descriptor, int)
         peer = Peer(identity.bytes, descriptor)
         if peer not in self._connections.get(descriptor, ()):
