@@ -1,0 +1,230 @@
+"""Drives a game tick by tick, and takes the engine's own pictures of it."""
+
+import hmac
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import MappingProxyType
+from typing import Self
+
+import numpy as np
+import zmq
+from numpy.typing import ArrayLike
+
+from statecast import limits
+from statecast.errors import InputError, StatecastError
+from statecast.godot.launch import FIXED_TICKS, run_game
+from statecast.godot.project import find_installed_project
+from statecast.recording import Recorder
+from statecast.render.contract import Picture, Shot
+from statecast.scene.camera import Camera
+from statecast.scene.state import Scene
+from statecast.wire import codec, wire_pb2
+from statecast.wire.pictures import decode_picture
+
+_FIRST_TICKS = 2  # CSG meshes and skeletons are not ready in the first.
+_POLL_MILLISECONDS = 100
+
+
+class CaptureSession:
+    """A running game that stands still between calls. A tick is 1/60 s of its time.
+
+    A game that quits, or gives no answer for `timeout` seconds, raises `StatecastError`.
+    `seed` seeds Godot's global random numbers, and `arguments` go to Godot.
+    """
+
+    def __init__(
+        self,
+        game: Path,
+        *,
+        width: int,
+        height: int,
+        record: Path | None = None,
+        seed: int | None = None,
+        timeout: float = 180.0,
+        arguments: Sequence[str] = (),
+    ) -> None:
+        if min(width, height) < 2:
+            raise InputError(f"Godot draws at least 2 pixels a side, not {width}x{height}")
+        limits.check(max(width, height), limits.FRAME_SIDE, "pixels a side")
+        limits.check(width * height, limits.FRAME_PIXELS, "pixels a frame")
+        self.actions: tuple[str, ...] = ()
+        self._project = find_installed_project(Path(game))
+        self._size = (width, height)
+        self._record, self._seed, self._timeout, self._arguments = record, seed, timeout, arguments
+        self._scene = Scene()
+        self._camera: Camera | None = None
+        self._recorder: Recorder | None = None
+        self._peer: bytes | None = None
+        self._last_command = 0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            if self._record is not None:
+                self._recorder = stack.enter_context(Recorder(self._record))
+            context = stack.enter_context(zmq.Context())
+            self._socket: zmq.Socket[bytes] = stack.enter_context(context.socket(zmq.ROUTER))
+            self._socket.linger = 0
+            self._socket.maxmsgsize = limits.MESSAGE_BYTES
+            self._socket.bind("tcp://127.0.0.1:*")
+            token = secrets.token_hex(16)
+            environment = {
+                "STATECAST_ENDPOINT": self._socket.getsockopt_string(zmq.LAST_ENDPOINT),
+                "STATECAST_TOKEN": token,
+                "STATECAST_CAPTURE": "1",
+                "STATECAST_SEED": "" if self._seed is None else str(self._seed),
+            }
+            self._game = stack.enter_context(
+                run_game(
+                    self._project,
+                    environment=environment,
+                    size=self._size,
+                    arguments=[*FIXED_TICKS, *self._arguments],
+                    silent=True,
+                )
+            )
+            self._welcome(token)
+            self._play(_FIRST_TICKS, {})
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        with self._resources, suppress(StatecastError):
+            if error is None:  # Godot saves its compiled shaders when it quits in good order.
+                self._send(command=wire_pb2.Command(quit=wire_pb2.Quit()))
+                self._game.wait(5.0)
+
+    def output(self) -> list[str]:
+        """The game's last lines of output."""
+        return self._game.output()
+
+    def shot(self) -> Shot:
+        """The present tick, from the game's camera, or from its last while it has none."""
+        if self._camera is None:
+            raise StatecastError(
+                f"{self._project.folder.name} has no 3D camera: its main scene may be a menu"
+            )
+        return self._scene.shot_from(self._camera)
+
+    def step(self, ticks: int, actions: Mapping[str, float] = MappingProxyType({})) -> Shot:
+        """Plays on with `actions` held at these strengths, and all others released."""
+        if not 0 <= ticks < 2**32:
+            raise InputError(f"cannot step {ticks:,} ticks")
+        self._play(ticks, actions)
+        return self.shot()
+
+    def capture(
+        self,
+        camera: Camera | None = None,
+        *,
+        color: bool = True,
+        depth: bool = True,
+        only: Sequence[int] | None = None,
+        staged_from_world: ArrayLike | None = None,
+        effects: bool = False,
+        solid: bool = False,
+    ) -> Picture:
+        """The engine's picture of the present tick, without the HUD.
+
+        `only` shows those handles of `Snapshot.parts` alone, moved by the (3, 4) or (4, 4)
+        `staged_from_world`. `effects` shows what the state does not describe, such as particles.
+        `solid` makes blended surfaces write depth.
+        """
+        request = wire_pb2.Capture(
+            camera=codec.encode_camera(camera or self.shot().camera),
+            color=color,
+            depth=depth,
+            isolate=only is not None,
+            parts=() if only is None else map(int, only),
+            effects=effects,
+            solid=solid,
+        )
+        if camera is None:  # The game knows its own planes more exactly than a matrix holds them.
+            del request.camera.world_from_camera[:], request.camera.clip_from_camera[:]
+            request.camera.width, request.camera.height = self._size
+        if staged_from_world is not None:
+            matrix = np.asarray(staged_from_world, np.float64)
+            if only is None or matrix.shape not in ((3, 4), (4, 4)):
+                raise InputError("staged_from_world must be (3, 4) or (4, 4), and needs `only`")
+            request.staged_from_world.extend(matrix[:3].ravel().tolist())
+        answer, parts = self._command(wire_pb2.Command(capture=request))
+        picture = decode_picture(self._scene, answer.captured, parts)
+        if self._recorder:
+            self._recorder.write_captured(answer.captured, parts)
+        return picture
+
+    def _welcome(self, token: str) -> None:
+        """Takes the first adapter that proves the token, which only our own game was given."""
+        deadline = time.monotonic() + self._timeout
+        nonce = secrets.token_bytes(32)
+        expected = hmac.digest(token.encode(), nonce, "sha256")
+        hellos: dict[bytes, wire_pb2.Hello] = {}
+        while True:
+            self._peer, message, _ = self._receive(deadline)
+            if message.HasField("hello"):
+                hellos[self._peer] = message.hello
+                self._send(challenge=wire_pb2.Challenge(nonce=nonce))
+            elif self._peer in hellos and hmac.compare_digest(message.proof.mac, expected):
+                self.actions = tuple(hellos[self._peer].actions)
+                self._send(welcome=wire_pb2.Welcome(protocol=codec.PROTOCOL, features=["capture"]))
+                return
+
+    def _play(self, ticks: int, actions: Mapping[str, float]) -> None:
+        step = wire_pb2.Step(ticks=ticks, input=codec.encode_input(actions))
+        self._command(wire_pb2.Command(step=step), extra_seconds=ticks / 10)
+
+    def _command(
+        self, command: wire_pb2.Command, extra_seconds: float = 0.0
+    ) -> tuple[wire_pb2.ClientMessage, list[bytes]]:
+        self._last_command += 1
+        command.id = self._last_command
+        self._send(command=command)
+        deadline = time.monotonic() + self._timeout + extra_seconds
+        while True:
+            peer, message, parts = self._receive(deadline)
+            if peer != self._peer:
+                continue
+            if message.HasField("update"):
+                self._apply(message.update)
+            elif command.id in (message.done.command, message.captured.command):
+                if message.done.error:
+                    raise InputError(message.done.error)
+                return message, parts
+
+    def _apply(self, update: wire_pb2.Update) -> None:
+        news = {field.name for field, _ in update.ListFields()} - {"tick", "time", "views"}
+        if update.tick == self._scene.tick and not news:
+            return  # Applying it would only zero the velocities, and fill a recording.
+        if update.views:  # The game may have changed its window's size.
+            self._camera = _reframed(codec.decode_camera(update.views[0].camera), *self._size)
+            update.views[0].camera.CopyFrom(codec.encode_camera(self._camera))
+        self._scene.apply(update)
+        if self._recorder:
+            self._recorder.write_update(update, self._scene)
+
+    def _send(self, **body: object) -> None:
+        message = wire_pb2.ServiceMessage(**body)  # type: ignore[arg-type]
+        self._socket.send_multipart([self._peer, message.SerializeToString()])
+
+    def _receive(self, deadline: float) -> tuple[bytes, wire_pb2.ClientMessage, list[bytes]]:
+        while not self._socket.poll(_POLL_MILLISECONDS):
+            if (code := self._game.wait()) is not None:
+                raise self._game.failure(f"the game quit during capture, with exit code {code}")
+            if time.monotonic() > deadline:
+                raise self._game.failure(f"the game has not answered for {self._timeout:g} s")
+        peer, data, *parts = self._socket.recv_multipart()
+        return peer, codec.parse(wire_pb2.ClientMessage, data), parts
+
+
+def _reframed(camera: Camera, width: int, height: int) -> Camera:
+    """With square pixels at another size, and the same vertical view."""
+    clip_from_camera = camera.clip_from_camera.copy()
+    clip_from_camera[0] *= (camera.width / camera.height) / (width / height)
+    return Camera(
+        width=width,
+        height=height,
+        world_from_camera=camera.world_from_camera,
+        clip_from_camera=clip_from_camera,
+    )

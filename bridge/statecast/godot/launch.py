@@ -1,0 +1,111 @@
+"""Finds Godot, imports a project's assets when they need it, and starts the game."""
+
+import logging
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+
+from statecast.errors import StatecastError
+from statecast.godot.display import has_display, virtual_display
+from statecast.godot.process import Child
+from statecast.godot.project import ADDON, Project
+
+log = logging.getLogger(__name__)
+
+OLDEST_GODOT = (4, 4)
+FIXED_TICKS = ("--fixed-fps", "60", "--disable-vsync")  # Game time no longer follows the clock.
+
+_VERSION_SECONDS = 60.0
+_IMPORT_SECONDS = 3600.0
+_SCREEN = (1920, 1080)  # Of a virtual display, when the window's size is left to the game.
+_IMPORTED = ".godot/statecast_imported"
+# The add-on's switches. One left over in the user's shell must not change a run that we start.
+_SWITCHES = ("STATECAST_CAPTURE", "STATECAST_LOCKSTEP", "STATECAST_SEED", "STATECAST_TICKS")
+
+
+def find_godot() -> Path:
+    """The program that GODOT names, else `godot` on PATH."""
+    name = os.environ.get("GODOT")
+    found = shutil.which(name or "godot")
+    if found is None and name:
+        raise StatecastError(f"GODOT is {name}, which is not a program")
+    if found is None:
+        raise StatecastError("Godot was not found: set GODOT to its path, or put godot on PATH")
+    _check_version(found)
+    return Path(found).absolute()
+
+
+@cache
+def _check_version(program: str) -> None:
+    with Child([program, "--version"]) as child:
+        child.wait(_VERSION_SECONDS)
+        version = re.search(r"^(\d+)\.(\d+)\.", "\n".join(child.output()), re.MULTILINE)
+    if version is None:
+        raise child.failure(f"{program} does not answer --version as Godot does")
+    if (int(version[1]), int(version[2])) < OLDEST_GODOT:
+        oldest = ".".join(map(str, OLDEST_GODOT))
+        raise StatecastError(
+            f"{program} is Godot {version[1]}.{version[2]}; Statecast needs {oldest} or later"
+        )
+
+
+def import_if_needed(project: Project) -> None:
+    """A game runs only from imported assets, which a fresh checkout does not have."""
+    stamp = project.folder / _IMPORTED
+    if stamp.exists() and not _changed_since(project, stamp.stat().st_mtime):
+        return
+    command = [str(find_godot()), "--headless", "--path", str(project.folder), "--import"]
+    log.info("importing the assets of %s, which can take a minute", project.folder.name)
+    with Child(command) as child:
+        if child.wait(_IMPORT_SECONDS) != 0:
+            raise child.failure(f"Godot could not import {project.folder}")
+    try:
+        stamp.parent.mkdir(exist_ok=True)
+        stamp.touch()
+    except OSError as error:
+        raise StatecastError(f"cannot import into {stamp.parent}: {error.strerror}") from error
+
+
+def _changed_since(project: Project, moment: float) -> bool:
+    """Whether there is a newer file that Godot may have to import or index."""
+    for folder, subfolders, names in os.walk(project.folder):
+        if ".gdignore" in names or Path(folder) == project.folder / ADDON:
+            subfolders.clear()
+            continue
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        for path in (Path(folder, name) for name in names if not name.startswith(".")):
+            is_ours = path.suffix in (".godot", ".look", ".mcap", ".mp4")
+            if not is_ours and path.exists() and path.stat().st_mtime > moment:
+                return True
+    return False
+
+
+@contextmanager
+def run_game(
+    project: Project,
+    *,
+    environment: Mapping[str, str],
+    size: tuple[int, int] | None = None,
+    arguments: Sequence[str] = (),
+    silent: bool = False,
+    on_line: Callable[[str], object] | None = None,
+) -> Iterator[Child]:
+    """Runs the game, on a virtual display if there is no other, until the block ends."""
+    command = [str(find_godot()), "--path", str(project.folder)]
+    import_if_needed(project)
+    if size:
+        command += ["--windowed", "--resolution", "{}x{}".format(*size)]
+    if silent or not has_display():
+        command += ["--audio-driver", "Dummy"]
+    variables = {name: value for name, value in os.environ.items() if name not in _SWITCHES}
+    variables.update(environment)
+    with ExitStack() as stack:
+        if not has_display():
+            variables["DISPLAY"] = stack.enter_context(virtual_display(*(size or _SCREEN)))
+        yield stack.enter_context(
+            Child([*command, *arguments], environment=variables, on_line=on_line)
+        )

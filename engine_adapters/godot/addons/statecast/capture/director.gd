@@ -1,0 +1,142 @@
+extends RefCounted
+## Runs a game that was started for capture: obeys commands, or photographs real play.
+##
+## Between commands it keeps the main thread, so nothing in the game can move, not even what
+## ignores pausing.
+
+const Lens := preload("../scene/lens.gd")
+const Link := preload("../wire/link.gd")
+const NativePass := preload("../display/native_pass.gd")
+const Reporter := preload("../scene/reporter.gd")
+const Studio := preload("studio.gd")
+
+## With nobody to give commands for this long, the game quits.
+const _ABANDONED_MSEC := 10_000
+const _BUSY_USEC := 500
+const _QUIET_USEC := 10_000
+const _QUIET_AFTER_MSEC := 500
+
+var _tree: SceneTree
+var _link: Link
+var _reporter: Reporter
+var _native: NativePass
+var _studio: Studio
+var _commands: Array[Dictionary] = []
+var _step_id := 0
+var _ticks_left := 0
+var _is_quitting := false
+var _photographed_at := -INF
+
+
+func _init(host: Node, link: Link, reporter: Reporter, native: NativePass) -> void:
+	_tree = host.get_tree()
+	_link = link
+	_reporter = reporter
+	_native = native
+	_studio = Studio.new(host, reporter, native)
+
+
+func take_command(command: Dictionary) -> void:
+	_commands.append(command)
+
+
+## Call it once a tick, just before the renderer draws.
+func tick() -> void:
+	if _ticks_left > 0:
+		_ticks_left -= 1
+		if _ticks_left == 0:
+			_send_update(true)
+			_link.send({"done": {"command": _step_id}})
+	_stand_still()
+	if _interval() > 0.0:
+		_photograph_play()
+	else:
+		_native.hold_window(true)
+		_native.switch_off()
+
+
+func _interval() -> float:
+	return _link.welcome.get("capture_interval", 0.0)
+
+
+func _stand_still() -> void:
+	var active_at := Time.get_ticks_msec()
+	while _ticks_left == 0 and _interval() <= 0.0 and not _is_quitting:
+		var idle := Time.get_ticks_msec() - active_at
+		if _commands:
+			_obey(_commands.pop_front())
+			active_at = Time.get_ticks_msec()
+		elif not _link.is_open and idle > _ABANDONED_MSEC:
+			push_error("Statecast: started for capture, but no service is giving commands")
+			_quit(1)
+		else:
+			OS.delay_usec(_QUIET_USEC if idle > _QUIET_AFTER_MSEC else _BUSY_USEC)
+			_link.poll()
+
+
+func _obey(command: Dictionary) -> void:
+	var id: int = command.get("id", 0)
+	var refusal := ""
+	if command.has("step"):
+		refusal = _begin_step(id, command.step)
+		if _ticks_left > 0:
+			return
+	elif command.has("capture"):
+		refusal = _studio.refusal(command.capture)
+	elif command.has("quit"):
+		_quit(0)
+	else:
+		refusal = "this add-on does not know the command"
+	_send_update(false)
+	if command.has("capture") and refusal.is_empty():
+		_send_picture(id, command.capture)
+	else:
+		_link.send({"done": {"command": id, "error": refusal}})
+
+
+func _begin_step(id: int, step: Dictionary) -> String:
+	var strengths := {}
+	for action: Dictionary in step.get("input", {}).get("actions", []):
+		if not InputMap.has_action(action.get("name", "")):
+			return "the game has no action named '%s'" % action.get("name", "")
+		strengths[action.name] = action.get("strength", 0.0)
+	_reporter.controls.hold(strengths)
+	_step_id = id
+	_ticks_left = step.get("ticks", 0)
+	return ""
+
+
+func _photograph_play() -> void:
+	var is_due := _reporter.time - _photographed_at >= _interval()
+	if _link.is_open:
+		_send_update(is_due)
+		var size := NativePass.picture_size(_tree.root)
+		var capture := {"camera": {"width": size.x, "height": size.y}, "color": true, "depth": true}
+		if is_due and _studio.refusal(capture).is_empty():
+			_photographed_at = _reporter.time
+			_send_picture(0, capture)
+	_native.switch_on()
+
+
+## A picture may follow, and must not show a swap that the tracker has yet to come upon.
+func _send_update(must_audit: bool) -> void:
+	if must_audit:
+		_reporter.tracker.audit_all()
+	var camera := _tree.root.get_camera_3d()
+	var update := _reporter.write(camera, {})
+	if camera:
+		var lens: Lens = Lens.of_node(camera, NativePass.picture_size(_tree.root))
+		update.views = [{"camera": lens.to_message()}]
+	_link.send({"update": update})
+
+
+func _send_picture(id: int, capture: Dictionary) -> void:
+	var result := _studio.take(capture)
+	_link.send(
+		{"captured": result[0].merged({"command": id, "tick": _reporter.tick})}, result.slice(1)
+	)
+
+
+func _quit(exit_code: int) -> void:
+	_is_quitting = true
+	_tree.quit(exit_code)

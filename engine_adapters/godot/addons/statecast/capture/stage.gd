@@ -1,0 +1,140 @@
+extends RefCounted
+## Rearranges the world for one picture, in the RenderingServer alone, and then puts it back.
+
+const BatchSource := preload("../scene/batch_source.gd")
+const Census := preload("../scene/census.gd")
+const Layers := preload("../layers.gd")
+const Materials := preload("../scene/materials.gd")
+const Solids := preload("solids.gd")
+const Source := preload("../scene/source.gd")
+const Tracker := preload("../scene/tracker.gd")
+
+var _census: Census
+var _tracker: Tracker
+var _solids := Solids.new()
+var _undo: Array[Callable] = []
+
+
+func _init(census: Census, tracker: Tracker) -> void:
+	_census = census
+	_tracker = tracker
+
+
+## Undoes everything since the last call.
+func strike() -> void:
+	while _undo:
+		_undo.pop_back().call()
+
+
+## Hides whatever draws and has no parts, such as particles and labels.
+func hide_effects() -> void:
+	for node in _census.geometry:
+		var source: Source = _tracker.sources.get(node)
+		if node is GeometryInstance3D and (source == null or source.parts.is_empty()):
+			_set_layers(node, 0)
+
+
+## Depth needs no light, and shadows are most of a picture's cost.
+func hide_lights() -> void:
+	for nodes: Dictionary in [_census.lights, _census.decals, _census.probes]:
+		for node: VisualInstance3D in nodes:
+			_set_layers(node, 0)
+
+
+## Puts some parts, moved, on the layer STAGE with the lights. Returns the ids of all that it shows.
+func isolate(ids: Array, staged_from_world: Transform3D, cull_mask: int, solid: bool) -> Array[int]:
+	for nodes: Dictionary in [_census.lights, _census.probes]:
+		for node: VisualInstance3D in nodes:
+			if node.layers & cull_mask:
+				_set_layers(node, node.layers | Layers.STAGE)
+	var wanted := {}
+	for id: int in ids:
+		wanted[id] = true
+	var shown: Array[int] = []
+	for source: Source in _tracker.sources.values():
+		var parts := source.parts.filter(func(part: Source.Part) -> bool: return part.id in wanted)
+		if parts.is_empty():
+			continue
+		var world_from_node := source.node.get_global_transform_interpolated()
+		if source is BatchSource:
+			for part: Source.Part in parts:
+				_add_copy(source.node, part, staged_from_world * world_from_node)
+		else:
+			parts = source.parts  # A skinned mesh comes whole.
+			var instance: RID = source.node.get_instance()
+			_set_layers(source.node, source.node.layers | Layers.STAGE)
+			RenderingServer.instance_set_transform(instance, staged_from_world * world_from_node)
+			_undo.append(RenderingServer.instance_set_transform.bind(instance, world_from_node))
+		if solid:
+			_solidify(source)
+		for part: Source.Part in parts:
+			shown.append(part.id)
+	return shown
+
+
+## Makes every part write depth.
+func solidify_all() -> void:
+	for source: Source in _tracker.sources.values():
+		_solidify(source)
+
+
+func _set_layers(node: VisualInstance3D, layers: int) -> void:
+	RenderingServer.instance_set_layer_mask(node.get_instance(), layers)
+	_undo.append(RenderingServer.instance_set_layer_mask.bind(node.get_instance(), node.layers))
+
+
+## A cell of a batch has no instance of its own to move.
+func _add_copy(node: Node3D, part: Source.Part, staged_from_node: Transform3D) -> void:
+	var copy := RenderingServer.instance_create2(part.mesh.get_rid(), node.get_world_3d().scenario)
+	RenderingServer.instance_set_transform(copy, staged_from_node * part.node_from_mesh)
+	RenderingServer.instance_set_layer_mask(copy, Layers.STAGE)
+	if node is GeometryInstance3D:
+		RenderingServer.instance_geometry_set_material_override(copy, _rid(node.material_override))
+		RenderingServer.instance_geometry_set_cast_shadows_setting(copy, node.cast_shadow as int)
+	_undo.append(RenderingServer.free_rid.bind(copy))
+
+
+func _solidify(source: Source) -> void:
+	var meshes: Dictionary[Mesh, bool] = {}
+	for part in source.parts:
+		meshes[part.mesh] = true
+	for mesh in meshes:
+		var materials := Materials.of(source.node, mesh)
+		for surface in materials.size():
+			var solid := _solids.of(materials[surface])
+			if solid:
+				_replace_material(source.node, mesh, surface, solid)
+		if source.node is GeometryInstance3D and materials.all(Materials.is_blended):
+			_set_shadowless(source.node)
+
+
+## Replaces it at whichever of its three places the renderer takes it from.
+func _replace_material(node: Node3D, mesh: Mesh, surface: int, material: Material) -> void:
+	var original: Material = node.get(&"material_override")
+	var set_to: Callable
+	if original:
+		set_to = func(rid: RID) -> void:
+			RenderingServer.instance_geometry_set_material_override(node.get_instance(), rid)
+	elif node is MeshInstance3D:
+		original = node.get_surface_override_material(surface)
+		set_to = func(rid: RID) -> void:
+			RenderingServer.instance_set_surface_override_material(
+				node.get_instance(), surface, rid
+			)
+	else:
+		original = mesh.surface_get_material(surface)
+		set_to = func(rid: RID) -> void:
+			RenderingServer.mesh_surface_set_material(mesh.get_rid(), surface, rid)
+	set_to.call(material.get_rid())
+	_undo.append(set_to.bind(_rid(original)))
+
+
+## Its kind says that it casts no shadow, which must stay true once it is solid.
+func _set_shadowless(node: GeometryInstance3D) -> void:
+	var set_shadows := RenderingServer.instance_geometry_set_cast_shadows_setting
+	set_shadows.call(node.get_instance(), RenderingServer.SHADOW_CASTING_SETTING_OFF)
+	_undo.append(set_shadows.bind(node.get_instance(), node.cast_shadow))
+
+
+static func _rid(material: Material) -> RID:
+	return material.get_rid() if material else RID()

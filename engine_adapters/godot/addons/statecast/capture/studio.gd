@@ -1,0 +1,188 @@
+extends RefCounted
+## Takes the engine's own colour and depth of this tick, from any camera, without the HUD.
+##
+## It runs just before a frame is drawn and has the renderer draw extra ones, in which no time
+## passes. So the pixels show exactly the poses that the tick's update gives.
+
+const Census := preload("../scene/census.gd")
+const DepthShader := preload("depth.gdshader")
+const Floats := preload("../wire/floats.gd")
+const Layers := preload("../layers.gd")
+const Lens := preload("../scene/lens.gd")
+const Lighting := preload("../scene/lighting.gd")
+const NativePass := preload("../display/native_pass.gd")
+const Offscreen := preload("../display/offscreen.gd")
+const Reporter := preload("../scene/reporter.gd")
+const Stage := preload("stage.gd")
+
+const _LOG18 := 2
+const _MOST_SIDE := 8192
+## Effects that average over frames get this many to forget the last picture.
+const _TEMPORAL_FRAMES := 12
+## The renderer takes about this many frames over each reflection probe.
+const _PROBE_FRAMES := 64
+const _VIEWPORT_SETTINGS: Array[StringName] = [
+	&"msaa_3d",
+	&"screen_space_aa",
+	&"use_taa",
+	&"use_debanding",
+	&"use_occlusion_culling",
+	&"mesh_lod_threshold",
+	&"debug_draw",
+	&"scaling_3d_mode",
+	&"scaling_3d_scale",
+	&"fsr_sharpness",
+	&"texture_mipmap_bias",
+	&"anisotropic_filtering_level",
+	&"positional_shadow_atlas_size",
+	&"positional_shadow_atlas_16_bits",
+	&"positional_shadow_atlas_quad_0",
+	&"positional_shadow_atlas_quad_1",
+	&"positional_shadow_atlas_quad_2",
+	&"positional_shadow_atlas_quad_3",
+]
+
+var _root: Window
+var _census: Census
+var _native: NativePass
+var _stage: Stage
+var _color := Offscreen.new()
+var _depth := Offscreen.new()
+var _quad := QuadMesh.new()
+var _settled_probes: Dictionary[int, bool] = {}
+
+
+func _init(host: Node, reporter: Reporter, native: NativePass) -> void:
+	_root = host.get_tree().root
+	_census = reporter.census
+	_native = native
+	_stage = Stage.new(reporter.census, reporter.tracker)
+	_depth.make_plain()
+	_quad.size = Vector2(2.0, 2.0)
+	_quad.material = ShaderMaterial.new()
+	_quad.material.shader = DepthShader
+	_quad.material.render_priority = Material.RENDER_PRIORITY_MAX
+	host.add_child(_color, false, Node.INTERNAL_MODE_BACK)
+	host.add_child(_depth, false, Node.INTERNAL_MODE_BACK)
+
+
+## Why a wire `Capture` cannot be taken, or nothing if it can.
+func refusal(capture: Dictionary) -> String:
+	var camera: Dictionary = capture.get("camera", {})
+	var size := Vector2i(camera.get("width", 0), camera.get("height", 0))
+	if mini(size.x, size.y) < 2 or maxi(size.x, size.y) > _MOST_SIDE:
+		return "Godot draws from 2 to %d pixels a side, not %dx%d" % [_MOST_SIDE, size.x, size.y]
+	if capture.get("staged_from_world", []).size() not in [0, 12]:
+		return "staged_from_world needs 12 numbers"
+	if not camera.has("world_from_camera") and _root.get_camera_3d() == null:
+		return "the game has no 3D camera at the moment"
+	if _lens(camera) == null:
+		return "Godot draws only perspective and orthographic cameras with square pixels"
+	return ""
+
+
+## Returns the wire's `Captured`, then its pixel parts. The window is left held.
+func take(capture: Dictionary) -> Array:
+	var camera := _root.get_camera_3d()
+	var lens := _lens(capture.camera)
+	var cull_mask := (camera.cull_mask if camera else 0xFFFFF) & ~Layers.RESERVED
+	var done := capture.merged({"camera": lens.to_message()}, true)
+	var captured := {"capture": done}
+	var result: Array = [captured]
+	_native.hold_window(true)
+	if capture.get("color", false):
+		_match_game(camera)
+		_settle_probes(cull_mask)
+
+	if capture.get("isolate", false):
+		var staged_from_world := Transform3D.IDENTITY
+		if capture.has("staged_from_world"):
+			staged_from_world = Floats.to_transform(capture.staged_from_world)
+		var ids: Array = capture.get("parts", [])
+		done.parts = _stage.isolate(ids, staged_from_world, cull_mask, capture.get("solid", false))
+		cull_mask = Layers.STAGE
+	else:
+		if not capture.get("effects", false):
+			_stage.hide_effects()
+		if capture.get("solid", false):
+			_stage.solidify_all()
+
+	if capture.get("color", false):
+		for frame in _TEMPORAL_FRAMES if _is_temporal(camera) else 1:
+			_color.order(lens, cull_mask)
+			_draw()
+		result.append(_color.read())
+	if capture.get("depth", false):
+		captured.depth = _LOG18
+		result.append(_take_depth(lens, cull_mask))
+	_stage.strike()
+	return result
+
+
+func _lens(camera: Dictionary) -> Lens:
+	if camera.has("world_from_camera"):
+		return Lens.of_message(camera)
+	return Lens.of_node(_root.get_camera_3d(), Vector2i(camera.width, camera.height))
+
+
+func _draw() -> void:
+	_native.switch_off()
+	RenderingServer.force_draw(false, 0.0)
+
+
+func _take_depth(lens: Lens, cull_mask: int) -> PackedByteArray:
+	_stage.hide_lights()
+	var quad := RenderingServer.instance_create2(_quad.get_rid(), _root.find_world_3d().scenario)
+	RenderingServer.instance_set_layer_mask(quad, Layers.DEPTH)
+	var in_view := Vector3(lens.centre.x, lens.centre.y, -lens.near)
+	RenderingServer.instance_set_transform(quad, lens.world_from_camera.translated_local(in_view))
+	RenderingServer.instance_set_extra_visibility_margin(quad, 1.0)
+	_depth.mesh_lod_threshold = _root.mesh_lod_threshold
+	_depth.order(lens, cull_mask | Layers.DEPTH)
+	_draw()
+	RenderingServer.free_rid(quad)
+	return _depth.read()
+
+
+func _match_game(camera: Camera3D) -> void:
+	for setting in _VIEWPORT_SETTINGS:
+		if _color.get(setting) != _root.get(setting):
+			_color.set(setting, _root.get(setting))
+	if camera:
+		RenderingServer.camera_set_environment(_color.camera, _rid(camera.environment))
+		RenderingServer.camera_set_camera_attributes(_color.camera, _rid(camera.attributes))
+		RenderingServer.camera_set_compositor(_color.camera, _rid(camera.compositor))
+
+
+func _is_temporal(camera: Camera3D) -> bool:
+	if _root.use_taa or _root.scaling_3d_mode == Viewport.SCALING_3D_MODE_FSR2:
+		return true
+	var environment := Lighting.environment_of(camera) if camera else null
+	return (
+		environment != null
+		and (
+			environment.sdfgi_enabled
+			or environment.ssil_enabled
+			or environment.volumetric_fog_enabled
+		)
+	)
+
+
+## A reflection probe starts to fill when a camera first sees it, and must not see the stage.
+func _settle_probes(cull_mask: int) -> void:
+	for probe in _census.probes:
+		if probe is ReflectionProbe and not _settled_probes.has(probe.get_instance_id()):
+			_settled_probes[probe.get_instance_id()] = true
+			var lens := Lens.new()
+			lens.size = Vector2i(64, 64)
+			lens.world_from_camera = probe.global_transform.orthonormalized()
+			lens.height = 0.1
+			lens.near = 0.05
+			lens.far = 1.0
+			_color.order(lens, cull_mask)
+			for frame in _PROBE_FRAMES:
+				_draw()
+
+
+static func _rid(resource: Resource) -> RID:
+	return resource.get_rid() if resource else RID()

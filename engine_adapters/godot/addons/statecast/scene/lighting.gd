@@ -1,0 +1,148 @@
+extends RefCounted
+## The wire's `Environment`, read from the game's lights, decals and Environment resource.
+
+const Census := preload("census.gd")
+const Fingerprint := preload("fingerprint.gd")
+const Floats := preload("../wire/floats.gd")
+const Kinds := preload("kinds.gd")
+
+## The service's limit on lamps, and on decals. Those past it are left out.
+const _MOST := 1024
+## Stands for a sky whose colour only its shader knows.
+const _DAYLIGHT := Color(0.35, 0.5, 0.75)
+
+var _census: Census
+var _kinds: Kinds
+var _panorama: Texture2D
+var _panorama_color: Color
+
+
+func _init(census: Census, kinds: Kinds) -> void:
+	_census = census
+	_kinds = kinds
+
+
+## The Environment that `camera` draws with, if there is one.
+static func environment_of(camera: Camera3D) -> Environment:
+	var world := camera.get_world_3d()
+	if camera.environment:
+		return camera.environment
+	return world.environment if world.environment else world.fallback_environment
+
+
+func read(camera: Camera3D) -> Dictionary:
+	var environment := environment_of(camera)
+	var background := _background(environment)
+	var message := {
+		"ambient": Floats.of_color(_ambient(environment, background)),
+		"background": Floats.of_color(background),
+		"fog": _fog(environment),
+		"lamps": [],
+		"decals": [],
+	}
+	var sun: DirectionalLight3D = null
+	for light in _census.lights:
+		if not _is_seen(light, camera) or light.light_negative or light.editor_only:
+			continue
+		if light is not DirectionalLight3D:
+			if message.lamps.size() < _MOST and _color_of(light).get_luminance() > 0.0:
+				message.lamps.append(_lamp(light))
+		elif light.sky_mode != DirectionalLight3D.SKY_MODE_SKY_ONLY:
+			if sun == null or _color_of(light).get_luminance() > _color_of(sun).get_luminance():
+				sun = light
+	if sun:
+		message.sun = {
+			"direction":
+			Floats.of_vector(sun.get_global_transform_interpolated().basis.z.normalized()),
+			"color": Floats.of_color(_color_of(sun)),
+			"shadow": clampf(sun.shadow_opacity, 0.0, 1.0) if sun.shadow_enabled else 0.0,
+		}
+	for decal in _census.decals:
+		if _is_seen(decal, camera) and message.decals.size() < _MOST:
+			message.decals.append(_decal(decal))
+	return message
+
+
+static func _is_seen(node: VisualInstance3D, camera: Camera3D) -> bool:
+	return node.layers & camera.cull_mask != 0 and node.is_visible_in_tree()
+
+
+static func _color_of(light: Light3D) -> Color:
+	return light.light_color.srgb_to_linear() * light.light_energy
+
+
+static func _lamp(light: Light3D) -> Dictionary:
+	var pose := light.get_global_transform_interpolated()
+	return {
+		"position": Floats.of_vector(pose.origin),
+		"color": Floats.of_color(_color_of(light)),
+		"range": light.get_param(Light3D.PARAM_RANGE),
+		"decay": light.get_param(Light3D.PARAM_ATTENUATION),
+		"direction": Floats.of_vector(-pose.basis.z.normalized()),
+		"cone_degrees": light.spot_angle if light is SpotLight3D else 0.0,
+	}
+
+
+func _decal(decal: Decal) -> Dictionary:
+	var albedo := _kinds.fingerprint.of_resource(decal.texture_albedo)
+	var emission := _kinds.fingerprint.of_resource(decal.texture_emission)
+	var world_from_box := decal.get_global_transform_interpolated().scaled_local(decal.size / 2.0)
+	return {
+		"kind": Fingerprint.of_value([albedo, emission, decal.modulate.to_rgba32()]),
+		"world_from_box": Floats.of_transform(world_from_box),
+	}
+
+
+func _background(environment: Environment) -> Color:
+	var color := RenderingServer.get_default_clear_color().srgb_to_linear()
+	if environment == null:
+		return color
+	if environment.background_mode == Environment.BG_COLOR:
+		color = environment.background_color.srgb_to_linear()
+	elif environment.background_mode == Environment.BG_SKY:
+		color = _sky_color(environment.sky)
+	return color * environment.background_energy_multiplier
+
+
+func _ambient(environment: Environment, background: Color) -> Color:
+	if environment == null:
+		return background
+	var color := environment.ambient_light_color.srgb_to_linear() * environment.ambient_light_energy
+	var source := environment.ambient_light_source
+	if source == Environment.AMBIENT_SOURCE_DISABLED:
+		return Color.BLACK
+	if source == Environment.AMBIENT_SOURCE_COLOR:
+		return color
+	if (
+		source == Environment.AMBIENT_SOURCE_BG
+		and environment.background_mode != Environment.BG_SKY
+	):
+		return background
+	var sky := _sky_color(environment.sky) * environment.background_energy_multiplier
+	return color.lerp(sky, environment.ambient_light_sky_contribution)
+
+
+func _sky_color(sky: Sky) -> Color:
+	var material := sky.sky_material if sky else null
+	if material is ProceduralSkyMaterial:
+		var top: Color = material.sky_top_color.srgb_to_linear()
+		var horizon: Color = material.sky_horizon_color.srgb_to_linear()
+		return top.lerp(horizon, 0.3) * material.sky_energy_multiplier * material.energy_multiplier
+	if material is PanoramaSkyMaterial and material.panorama:
+		if material.panorama != _panorama:
+			_panorama = material.panorama
+			_panorama_color = _kinds.palette.of_texture(_panorama)
+		return _panorama_color * material.energy_multiplier
+	return _DAYLIGHT if material else Color.BLACK
+
+
+static func _fog(environment: Environment) -> Variant:
+	if environment == null or not environment.fog_enabled:
+		return null
+	var density := environment.fog_density
+	if environment.fog_mode == Environment.FOG_MODE_DEPTH:
+		# The extinction that hides as much half way up the ramp.
+		var middle := (environment.fog_depth_begin + environment.fog_depth_end) / 2.0
+		density = -log(1.0 - clampf(density, 0.0, 1.0) / 2.0) / maxf(middle, 0.001)
+	var color := environment.fog_light_color.srgb_to_linear() * environment.fog_light_energy
+	return {"color": Floats.of_color(color), "density": maxf(density, 0.0)}

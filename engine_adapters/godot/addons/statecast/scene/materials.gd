@@ -1,0 +1,61 @@
+extends RefCounted
+## Questions about materials: which a node draws with, and what light does with them.
+
+## A shader is blended if it writes ALPHA without a threshold, or names a blend mode but the usual.
+static var _writes_alpha := RegEx.create_from_string(r"\bALPHA\s*[*+-]?=[^=]|\bblend_(add|sub|mul)")
+static var _cuts_out := RegEx.create_from_string(r"\bALPHA_(SCISSOR_THRESHOLD|HASH_SCALE)\b")
+
+
+## The material of each of `mesh`'s surfaces when `node` draws it. Null is Godot's plain one.
+static func of(node: Node3D, mesh: Mesh) -> Array[Material]:
+	var materials: Array[Material] = []
+	for surface in mesh.get_surface_count():
+		var material: Material = node.material_override if node is GeometryInstance3D else null
+		if material == null and node is MeshInstance3D:
+			material = node.get_active_material(surface)
+		materials.append(material if material else mesh.surface_get_material(surface))
+	return materials
+
+
+## A blended surface writes no depth and casts no shadow.
+static func is_blended(material: Material) -> bool:
+	if material is ShaderMaterial and material.shader:
+		var code: String = material.shader.code
+		return _writes_alpha.search(code) != null and _cuts_out.search(code) == null
+	var standard := material as BaseMaterial3D
+	return (
+		standard != null
+		and (
+			standard.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA
+			or standard.blend_mode != BaseMaterial3D.BLEND_MODE_MIX
+			or standard.distance_fade_mode == BaseMaterial3D.DISTANCE_FADE_PIXEL_ALPHA
+			or standard.proximity_fade_enabled
+			or standard.refraction_enabled
+			or standard.no_depth_test
+		)
+	)
+
+
+## Whether some of a surface may write no depth for a reason other than a hole in its texture.
+static func is_see_through(material: Material) -> bool:
+	var standard := material as BaseMaterial3D
+	if standard == null:
+		return is_blended(material)
+	return (
+		is_blended(standard)
+		or standard.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA_DEPTH_PRE_PASS
+		or standard.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA_HASH
+		or standard.distance_fade_mode != BaseMaterial3D.DISTANCE_FADE_DISABLED
+		or standard.depth_draw_mode == BaseMaterial3D.DEPTH_DRAW_DISABLED
+	)
+
+
+## Whether a texture's alpha may cut holes in the surface, as in leaves.
+static func has_holes(material: Material) -> bool:
+	if material is ShaderMaterial and material.shader:
+		return _cuts_out.search(material.shader.code) != null
+	return (
+		material is BaseMaterial3D
+		and material.transparency != BaseMaterial3D.TRANSPARENCY_DISABLED
+		and material.albedo_texture != null
+	)
