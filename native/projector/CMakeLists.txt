@@ -1,1 +1,3 @@
-statecast_module(_projector statecast bindings.cpp)
+statecast_module(_projector statecast
+  bindings.cpp build_bvh.cpp paint.cpp project.cpp surface_maps.cpp
+  KERNELS draw_tile.cpp)

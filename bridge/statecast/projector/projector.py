@@ -64,7 +64,7 @@ class Projector:
         "motion" is measured from the two `previous_` arguments, which default to the present.
         """
         targets = _targets(camera, extras, out)
-        before = previous_camera or camera
+        before = previous_camera.resized(camera.width, camera.height) if previous_camera else camera
         left_out = _projector.project(
             boxes=boxes,
             meshes=_meshes(boxes, proxies or {}),

@@ -1,0 +1,97 @@
+"""The renderer that needs no look: it shows the control maps themselves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from statecast import _projector
+from statecast.arrays import F32, U8
+from statecast.errors import InputError
+from statecast.projector import Direction, Projector
+from statecast.render.contract import Frame, RendererConfig, Shot
+from statecast.scene.snapshot import Value
+
+MAP_NAMES = ("entities", "identity", "semantic", "direction", "depth")
+
+DIRECTION_COLORS = {
+    Direction.NONE: (0, 0, 0),
+    Direction.STILL: (128, 128, 128),
+    Direction.FORWARD: (60, 110, 255),
+    Direction.BACKWARD: (255, 220, 50),
+    Direction.LEFT: (50, 220, 230),
+    Direction.RIGHT: (240, 60, 60),
+    Direction.UP: (70, 210, 80),
+    Direction.DOWN: (220, 70, 220),
+}
+_DIRECTION_PALETTE = np.array([DIRECTION_COLORS[way] for way in Direction], np.uint8)
+
+# Over the camera's shoulder, so that no side in view is black and no two sides of a cube match.
+_LIGHT_IN_CAMERA = np.array([-0.3, 0.75, 0.6])
+_MID_GREY_METRES = 10.0
+
+
+@dataclass(frozen=True)
+class MapsRenderer:
+    """The option `map` is one of `MAP_NAMES`. The first is the default."""
+
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+
+    def open_stream(self, options: Mapping[str, Value]) -> "MapsStream":
+        given = {**self.defaults, **options}.get("map", MAP_NAMES[0])
+        name = str(given).strip().lower()
+        if name not in MAP_NAMES:
+            raise InputError(f"there is no map {given!r}; choose from {', '.join(MAP_NAMES)}")
+        return MapsStream(name)
+
+
+class MapsStream:
+    """Each shot gives its frame at once, with no history."""
+
+    def __init__(self, map_name: str) -> None:
+        self._map_name = map_name
+        self._projector = Projector()
+
+    def push(self, shot: Shot) -> list[Frame]:
+        camera = shot.camera
+        maps = self._projector.compile(
+            shot.scene.boxes,
+            camera,
+            proxies=shot.scene.proxies,
+            extras=("normal",) if self._map_name == "entities" else (),
+        )
+        match self._map_name:
+            case "entities":
+                light = camera.world_from_camera[:3, :3] @ _LIGHT_IN_CAMERA
+                light /= np.linalg.norm(light)
+                rgb = _projector.paint(maps.identity, maps.normal, tuple(light))
+            case "identity":
+                rgb = _projector.paint(maps.identity)
+            case "semantic":
+                rgb = _projector.paint(maps.semantic)
+            case "direction":
+                rgb = _DIRECTION_PALETTE.take(maps.direction, axis=0)
+            case _:
+                rgb = _depth_picture(maps.depth)
+        return [Frame(shot.tick, camera, rgb, maps.depth)]
+
+    def flush(self) -> list[Frame]:
+        return []
+
+    def reset(self) -> None:
+        """There is no history to forget."""
+
+
+def load(config: RendererConfig) -> MapsRenderer:
+    renderer = MapsRenderer(config.options)
+    renderer.open_stream({})  # A bad default is refused now, not when a game connects.
+    return renderer
+
+
+def _depth_picture(depth: F32) -> U8:
+    """Nearer is brighter, on a scale that never changes. Only background is black."""
+    level = np.maximum(depth, 0)
+    level += _MID_GREY_METRES
+    np.divide(255 * _MID_GREY_METRES, level, out=level)
+    grey = np.ceil(level, out=level).astype(np.uint8)
+    return np.stack([grey, grey, grey], axis=-1)
