@@ -78,9 +78,10 @@ def agreement(maps: Maps, boxes: Boxes, depth: F32, triangle: U32) -> float:
     hit = np.isfinite(depth)
     rows = np.where(hit, triangle // len(TRIANGLES), 0)
     velocities: F64 = boxes.velocities.astype(np.float64)
-    # In the order of the columns below.
-    ways = np.array([Direction[name] for name in "RIGHT UP BACKWARD LEFT DOWN FORWARD".split()])
-    directions = ways[np.hstack([velocities, -velocities]).argmax(axis=1)]
+    positive = np.array([Direction.RIGHT, Direction.UP, Direction.BACKWARD])
+    negative = np.array([Direction.LEFT, Direction.DOWN, Direction.FORWARD])
+    ways = np.where(velocities > 0, positive, negative)
+    directions = ways[np.arange(len(boxes)), np.abs(velocities).argmax(axis=1)]
     directions[np.linalg.norm(velocities, axis=1) < 0.05] = Direction.STILL
     semantic = np.array([maps.categories.index(name) for name in boxes.categories])
     same = np.isclose(maps.depth, depth, rtol=DEPTH_TOLERANCE, atol=0)

@@ -14,8 +14,9 @@ constexpr size_t kPixelsPerTask = 1 << 15;
 // Keys stride through them by the golden ratio: near keys get far hues, and no two keys share a
 // colour unless they differ by a multiple of kColors.
 std::array<uint32_t, 3> color_of(uint32_t key) {
-  constexpr uint32_t kLevels = 64, kSteps = 112, kColors = 6 * kSteps * kLevels * kLevels;
-  constexpr uint64_t kStride = 1'701'145;  // Shares no factor with kColors.
+  constexpr uint32_t kLevels = 64, kSteps = 112;
+  constexpr uint32_t kColors = 2'752'499;  // The last prime below 6 * kSteps * kLevels^2.
+  constexpr uint64_t kStride = 1'701'138;
   if (key == 0) return {};
   const uint32_t number = key * kStride % kColors, hue = number / (kLevels * kLevels);
   const uint32_t high = 192 + number % kLevels, low = 16 + number / kLevels % kLevels;

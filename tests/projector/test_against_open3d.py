@@ -1,0 +1,95 @@
+"""Open3D's ray caster as a second opinion. Its rays come from inverting the camera's matrices."""
+
+import numpy as np
+import open3d
+import pytest
+
+from benchmarks.projector import measure
+from statecast import Camera, Projector, look_at
+from tests.projector.scenes import CUBE, box, clutter, scene, terrain, turn_about_y
+
+POSE = look_at((1, 2, 3), (-2, 0, -4), up=(0.3, 1, 0))
+FRAME = {"width": 157, "height": 93, "world_from_camera": POSE}
+PERSPECTIVE = Camera.perspective(**FRAME, fov_y_degrees=75, near=0.8, far=11)
+ORTHOGRAPHIC = Camera.orthographic(**FRAME, size_y=9, near=-2, far=9)
+
+
+def altered(camera, row, change):
+    clip = camera.clip_from_camera.copy()
+    clip[row] += change
+    return Camera(**FRAME, clip_from_camera=clip)
+
+
+CAMERAS = {
+    "perspective": PERSPECTIVE,
+    "very wide": Camera.perspective(**FRAME, fov_y_degrees=150, near=0.01, far=50),
+    "off-centre and skewed": altered(PERSPECTIVE, 0, (0, 0.2, 0.6, 0)),
+    "eye off the origin": altered(PERSPECTIVE, 3, (0, 0, 0, 0.3)),
+    "mirrored": altered(PERSPECTIVE, 1, -2 * PERSPECTIVE.clip_from_camera[1]),
+    "reversed depth": altered(PERSPECTIVE, 2, -2 * PERSPECTIVE.clip_from_camera[2]),
+    "oblique near plane": altered(PERSPECTIVE, 2, (0.05, -0.08, 0, 0)),
+    "orthographic": ORTHOGRAPHIC,
+    "cabinet": altered(ORTHOGRAPHIC, 0, (0, 0, 0.05, 0.2)),
+}
+
+
+def rays_between_planes(camera):
+    """Each pixel's origin and direction in the world, and the depths of its two ends."""
+    y, x = np.mgrid[: camera.height, : camera.width] + 0.5
+    x, y, one = 2 * x / camera.width - 1, 1 - 2 * y / camera.height, np.ones_like(x)
+    inverse = np.linalg.inv(camera.clip_from_camera)
+    ends = [np.stack([x, y, z * one, one], axis=-1) @ inverse.T for z in (-1, 1)]
+    near, far = sorted((end / end[..., 3:] for end in ends), key=lambda end: -end[0, 0, 2])
+    rays = [(v @ camera.world_from_camera.T)[..., :3] for v in (near, far - near)]
+    return np.concatenate(rays, axis=-1).astype(np.float32), -near[..., 2], -far[..., 2]
+
+
+def second_opinion(boxes, camera, proxies):
+    """Identity, depth and normal. Parts are cast one by one, to drop the inner faces of boxes."""
+    rays, near, far = rays_between_planes(camera)
+    nearest, identity = np.full(near.shape, np.inf), np.zeros(near.shape, np.uint32)
+    normals = np.zeros((*near.shape, 3))
+    for entity, kind, pose in zip(boxes.ids, boxes.kinds, boxes.world_from_box, strict=True):
+        shape, caster = proxies.get(kind, CUBE), open3d.t.geometry.RaycastingScene(nthreads=1)
+        vertices = shape.vertices @ pose[:, :3].T + pose[:, 3]
+        caster.add_triangles(*map(open3d.core.Tensor, (vertices, shape.triangles.copy())))
+        hits = caster.cast_rays(open3d.core.Tensor(rays), nthreads=1)
+        t, normal = hits["t_hit"].numpy(), hits["primitive_normals"].numpy()
+        wins = (t <= 1) & (t < nearest)
+        if kind not in proxies:
+            start = (rays[..., :3] - pose[:, 3]) @ np.linalg.inv(pose[:, :3]).T
+            wins &= np.abs(start).max(axis=-1) > 1
+        normal = -normal * np.sign((normal * rays[..., 3:]).sum(axis=-1, keepdims=True))
+        nearest[wins], identity[wins], normals[wins] = t[wins], entity, normal[wins]
+    return identity, near + nearest * (far - near), normals
+
+
+def assert_agrees(boxes, camera, proxies):
+    maps = Projector().compile(boxes, camera, proxies=proxies, extras=["normal"])
+    identity, depth, normal = second_opinion(boxes, camera, proxies)
+    assert (identity != 0).mean() > 0.1
+    same = (maps.identity == identity) & np.isclose(maps.depth, depth, rtol=1e-4, atol=1e-4)
+    same &= np.isclose(maps.normal, normal, atol=1e-3).all(axis=-1)
+    assert same.mean() >= 0.999
+
+
+@pytest.mark.parametrize("name", CAMERAS)
+def test_boxes_all_round_the_camera_agree(name):
+    assert_agrees(clutter(60, reach=4), CAMERAS[name], {})
+
+
+@pytest.mark.parametrize("name", CAMERAS)
+def test_proxies_among_boxes_agree(name):
+    boxes = scene(
+        box((0, -1, 0), (9, 0.7, 9), turn_about_y(20)),
+        box((0, 1, -2), (-2, 1, 1), turn_about_y(50)),
+        *clutter(15, reach=4).world_from_box,
+        kinds=["ground"] * 2 + ["crate"] * 15,
+    )
+    assert_agrees(boxes, CAMERAS[name], {"ground": terrain(24)})
+
+
+def test_all_four_maps_of_the_benchmarks_scene_agree():
+    result = measure(1000, Camera.perspective(width=320, height=180), rounds=1)
+    assert result.coverage > 0.2
+    assert result.agreement >= 0.999
