@@ -31,7 +31,7 @@ for _name in ("demo", "install", "serve", "play", "bake", "replay"):
 def main() -> None:
     try:
         app(prog_name="statecast")
-    except StatecastError as error:
+    except (StatecastError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
 

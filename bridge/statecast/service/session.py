@@ -75,7 +75,7 @@ class Session:
                 view.hold()
         try:
             self._scene.apply(update)
-        except InputError as error:
+        except Exception as error:  # Whatever one client sends, the others play on.
             self._behind = any(field.name in _STATE_FIELDS for field, _ in update.ListFields())
             self._report(error, tick=update.tick)
             return
@@ -100,7 +100,7 @@ class Session:
     def _captured(self, captured: wire_pb2.Captured, parts: Sequence[memoryview]) -> None:
         try:
             pictures.decode_picture(self._scene, captured, parts)  # Only sound ones are recorded.
-        except InputError as error:
+        except Exception as error:
             self._report(error, tick=captured.tick, command=captured.command)
         else:
             self.recording.write_captured(captured, parts)
@@ -110,7 +110,7 @@ class Session:
         try:
             frames = view.draw()
             encoded = [pictures.encode_frame(f, view.id, depth=view.wants_depth) for f in frames]
-        except Exception as error:  # Whatever a renderer does, the other clients play on.
+        except Exception as error:  # A renderer is anybody's code.
             self._report(error, tick=view.tick, context="the renderer failed: ")
             return
         for frame, (message, parts) in zip(frames, encoded, strict=True):

@@ -10,7 +10,6 @@ from statecast import limits
 from statecast.arrays import F32, I64, U32, Bools
 from statecast.errors import InputError
 from statecast.scene.boxes import Boxes
-from statecast.scene.environment import Environment
 from statecast.scene.names import Names
 from statecast.scene.parts import Lookup
 from statecast.scene.snapshot import Snapshot
@@ -37,6 +36,7 @@ class ChangeTracker:
         self._categories = Names(limits.CATEGORIES, "categories")
         self._kinds = Names(limits.KINDS, "kinds")  # A kind's handle is its index plus one.
         self._descriptions: dict[int, wire_pb2.EntityChange] = {}
+        self._environment: wire_pb2.Environment | None = None
         self._next_handle = 1
 
     def update(self, scene: Snapshot) -> wire_pb2.Update:
@@ -51,8 +51,10 @@ class ChangeTracker:
         spawned, rows = self._match_parts(scene.boxes)
         self._add_poses(update, before.boxes, rows, spawned)
         self._add_entities(update, scene, before, spawned)
-        if scene.environment != (last.environment if last else Environment()):
-            update.environment.CopyFrom(codec.encode_environment(scene.environment))
+        # Compared as messages, because people put arrays where the types say tuples.
+        if (environment := codec.encode_environment(scene.environment)) != self._environment:
+            self._environment = environment
+            update.environment.CopyFrom(environment)
         if scene.input != (last.input if last else {}):
             update.input.CopyFrom(codec.encode_input(scene.input))
         self._last = scene

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from statecast import Client, StatecastError
+from statecast.recording import read_pictures, read_shots, read_updates
+from statecast.wire import codec, wire_pb2
+from tests.service.rig import CAMERA, Counter, cubes, spawning, until, view
+
+
+def test_a_recording_replays_the_shots_that_were_drawn(serve, tmp_path):
+    renderer = Counter()
+    with serve(renderer, record=tmp_path / "run.mcap") as service:
+        with Client(service.endpoint) as client:
+            for tick in range(1, 6):
+                client.render(cubes(*range(tick, 2 * tick)), CAMERA, attributes={tick: {"n": tick}})
+        assert len(renderer.shots) == 5
+    for live, again in zip(renderer.shots, read_shots(tmp_path / "run.mcap"), strict=True):
+        assert (live.tick, live.scene.entities) == (again.tick, again.scene.entities)
+        assert np.array_equal(live.scene.boxes.world_from_box, again.scene.boxes.world_from_box)
+
+
+def test_later_clients_go_to_the_first_free_numbered_file(serve, dial, tmp_path):
+    (tmp_path / "run-2.mcap").write_bytes(b"earlier")
+    with serve(record=tmp_path / "run.mcap") as service:
+        dial(service)  # It only greets, so it takes no file.
+        for key in (7, 8):
+            with Client(service.endpoint) as client:
+                client.render(cubes(key), CAMERA)
+    assert (tmp_path / "run-2.mcap").read_bytes() == b"earlier"
+    for name, key in (("run.mcap", 7), ("run-3.mcap", 8)):
+        assert [update.spawns[0].id for update in read_updates(tmp_path / name)] == [key]
+
+
+def test_what_a_client_sent_before_it_vanished_is_recorded(serve, dial, tmp_path):
+    with serve(record=tmp_path / "run.mcap") as service:
+        dealer = dial(service, linger=30_000)
+        for tick in range(1, 601):
+            dealer.update(tick=tick, **spawning(tick))
+        dealer.socket.close()
+        until(lambda: service.clients == 0)
+    assert [update.tick for update in read_updates(tmp_path / "run.mcap")] == list(range(1, 601))
+
+
+def test_the_engines_pictures_are_recorded_and_damaged_ones_refused(serve, dial, tmp_path):
+    rgb = np.random.default_rng(0).integers(0, 256, (9, 16, 3), np.uint8)
+    capture = wire_pb2.Capture(camera=codec.encode_camera(CAMERA), color=True)
+    with serve(record=tmp_path / "run.mcap", capture_interval=0.5) as service:
+        dealer = dial(service, greet=False)
+        assert dealer.greet().welcome.capture_interval == 0.5
+        dealer.update(tick=3, views=[view(draw=False)], **spawning(1))
+        dealer.send(rgb.tobytes(), captured=wire_pb2.Captured(tick=3, capture=capture))
+        dealer.send(rgb.tobytes()[:-1], captured=wire_pb2.Captured(tick=3, capture=capture))
+        assert "431 bytes" in dealer.receive().error.message
+    (picture,) = read_pictures(tmp_path / "run.mcap")
+    assert np.array_equal(picture.rgb, rgb)
+    assert picture.shot.scene.boxes.ids.tolist() == [1]
+
+
+def test_an_unwritable_path_is_refused_at_once(serve, tmp_path):
+    with pytest.raises(StatecastError, match="cannot write"):
+        serve(record=tmp_path / "missing" / "run.mcap")
+
+
+def test_a_second_file_that_cannot_be_made_is_reported_once(serve, tmp_path, caplog):
+    (folder := tmp_path / "runs").mkdir()
+    service = serve(record=folder / "run.mcap")
+    with Client(service.endpoint) as first, Client(service.endpoint) as second:
+        first.render(cubes(1), CAMERA)
+        folder.rename(tmp_path / "moved")
+        assert [second.render(cubes(1), CAMERA).tick for _ in range(3)] == [0, 1, 2]
+    assert sum("recording has stopped" in message for message in caplog.messages) == 1
