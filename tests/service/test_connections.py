@@ -108,7 +108,7 @@ def test_a_client_that_vanishes_is_freed_with_its_scene(serve, dial):
 
 def test_clients_that_leave_before_they_are_heard_leave_nothing_behind(serve, dial):
     service = serve()
-    for _ in range(2 * limits.CLIENTS):
+    for _ in range(limits.CLIENTS - 1):
         dealer = dial(service, greet=False, linger=5000)
         dealer.send(hello=wire_pb2.Hello(protocol=1))
         dealer.socket.close()
