@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 # Actions with these words tend to end the game, cover it or change the window.
 _DISRUPTIVE = re.compile(
-    r"^ui_|quit|exit|pause|menu|escape|screen|debug|console|save|load|reset|restart|retry|toggle",
+    r"cancel|quit|exit|pause|menu|escape|screen|debug|console|save|load|reset|restart|retry|toggle",
     re.IGNORECASE,
 )
 

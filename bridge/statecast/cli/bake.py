@@ -1,0 +1,64 @@
+"""`statecast bake`"""
+
+import dataclasses
+import importlib.util
+import json
+import math
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from statecast.errors import InputError, StatecastError
+
+_SHORTEST_MINUTES = 0.5
+
+
+def bake(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="GAME|X.mcap...",
+            help="A Godot project to survey, and recordings that hold the engine's pictures.",
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .look file to write.")],
+    minutes: Annotated[float, typer.Option(help="How long the whole command may take.")] = 12.0,
+    size: Annotated[
+        str, typer.Option(metavar="WxH", help="The frame size to survey at, and to be sharp at.")
+    ] = "640x360",
+    record: Annotated[
+        Path | None, typer.Option(help="Keep the survey in this .mcap file, to bake from again.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the figures as one JSON object.")
+    ] = False,
+) -> None:
+    """Learn a look from a game's own pictures."""
+    started = time.monotonic()
+    if not _SHORTEST_MINUTES <= minutes < math.inf:
+        raise InputError(f"--minutes must be at least {_SHORTEST_MINUTES}, not {minutes:g}")
+    if missing := [
+        name for name in ("torch", "scipy", "onnx") if not importlib.util.find_spec(name)
+    ]:
+        raise StatecastError(
+            f"baking needs {', '.join(missing)}: install Statecast with its `train` extra, as in "
+            'pip install ".[train]"'
+        )
+    from statecast.godot.launch import parse_size
+    from statecast_neural.bake.job import Job, run
+
+    width, height = parse_size(size)
+    report = run(Job(sources, output, started + 60 * minutes, width, height, record))
+    seconds = time.monotonic() - started
+    if as_json:
+        print(json.dumps({**dataclasses.asdict(report), "seconds": seconds}, default=str))
+        return
+    megabytes = output.stat().st_size / 1e6
+    print(
+        f"wrote {output}: {report.kinds} kinds, {megabytes:.1f} MB, in {seconds / 60:.1f} minutes"
+    )
+    if report.side_by_side:
+        print(f"PSNR on {report.held_out.frames} held-out views: {report.held_out}")
+        print(f"side by side: {report.side_by_side}")

@@ -1,0 +1,161 @@
+#include "marcher/stage.h"
+
+namespace statecast {
+namespace {
+
+constexpr int kSunSide = 2048, kSunTile = 64;
+
+struct Bounds {
+  Double3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};
+
+  void cover(const Affine& box, const float* padding) {
+    Double3 reach{};
+    for (int k = 0; k < 3; ++k) {
+      const Double3 axis = box.axes[k] * (1.0 + padding[k]);
+      reach = reach + Double3{std::abs(axis.x), std::abs(axis.y), std::abs(axis.z)};
+    }
+    const Double3 a = box.origin - reach, b = box.origin + reach;
+    low = {std::min(low.x, a.x), std::min(low.y, a.y), std::min(low.z, a.z)};
+    high = {std::max(high.x, b.x), std::max(high.y, b.y), std::max(high.z, b.z)};
+  }
+};
+
+Affine scaling(Double3 s) { return {{{s.x, 0, 0}, {0, s.y, 0}, {0, 0, s.z}}, {}}; }
+
+}  // namespace
+
+Matrix::Matrix(const Affine& m) {
+  for (int k = 0; k < 4; ++k) {
+    const Float3 column = narrow(k < 3 ? m.axes[k] : m.origin);
+    rows[0][k] = column.x, rows[1][k] = column.y, rows[2][k] = column.z;
+  }
+}
+
+void Stage::set(const Look& with, const View& from, const ShotArrays& shot) {
+  look = &with;
+  view = from;
+  daylight = shot.daylight;
+  Affine stage_from_camera = view.world_from_camera;
+  stage_from_camera.origin = {};
+  rays = view.rays_in(stage_from_camera);
+  place_parts(shot);
+  bins.build(view, shot.world_from_box, shot.count, {kTile, kTile, padding_.data(), skip_.data()});
+  place_sun(shot);
+  place_lamps(shot.lamps);
+  place_decals(shot.decals);
+}
+
+Affine Stage::stage_from_box(const float* world_from_box) const {
+  Affine box = Affine::from_rows(world_from_box);
+  box.origin = box.origin - view.world_from_camera.origin;
+  return box;
+}
+
+void Stage::place_parts(const ShotArrays& shot) {
+  parts.assign(shot.count, {});
+  padding_.assign(3 * shot.count, 0);
+  skip_.assign(shot.count, 1);
+  for (size_t row = 0; row < shot.count; ++row) {
+    const float* pose = shot.world_from_box + 12 * row;
+    const auto box_from_stage =
+        all_finite(pose, 12) ? invert_box(stage_from_box(pose)) : std::nullopt;
+    if (!box_from_stage) continue;
+    skip_[row] = 0;
+    Part& part = parts[row];
+    part.field = shot.field[row] < 0 ? nullptr : &look->fields[shot.field[row]];
+    if (shot.mesh[row] >= 0) part.mesh = shot.meshes[shot.mesh[row]];
+    if (part.marched() && part.field->distances.empty()) part.field = nullptr;
+    part.casts_shadow = shot.casts_shadow[row];
+    const auto root = [&](int c) { return std::sqrt(std::max(0.0f, shot.colors[3 * row + c])); };
+    part.clay = {root(0), root(1), root(2)};
+
+    Double3 middle{1, 1, 1}, scale{1, 1, 1};
+    if (part.field) {
+      const auto& [shape, extent] = std::tie(part.field->shape, part.field->extent);
+      middle = Double3{shape[0] - 1.0, shape[1] - 1.0, shape[2] - 1.0} * 0.5;
+      scale = {middle.x / extent[0], middle.y / extent[1], middle.z / extent[2]};
+      for (int k = 0; part.marched() && k < 3; ++k) padding_[3 * row + k] = float(extent[k] - 1);
+    }
+    const Affine grid_from_stage = scaling(scale) * *box_from_stage;
+    part.local_from_stage = Matrix(part.marched() ? grid_from_stage : *box_from_stage);
+    part.half = part.marched() ? narrow(middle) : Float3{1, 1, 1};
+    part.grid_scale = part.marched() ? Float3{1, 1, 1} : narrow(scale);
+    part.grid_offset = narrow(middle);
+
+    const auto& [a, b, c] = grid_from_stage.axes;
+    const double voxel = std::sqrt(3 / (dot(a, a) + dot(b, b) + dot(c, c)));
+    part.voxel = part.marched() ? float(voxel) : 0;
+    const Float3 transposed[3] = {narrow(a * voxel), narrow(b * voxel), narrow(c * voxel)};
+    std::memcpy(part.normal_to_stage, transposed, sizeof transposed);
+  }
+}
+
+// The sun's view is orthographic, and covers just where casters and visible parts overlap in it.
+void Stage::place_sun(const ShotArrays& shot) {
+  const Double3 back = widen(daylight.to_sun);
+  shadows = daylight.shadow > 0 && length(back) > 0.5;
+  if (!shadows) return;
+  const Double3 right =
+      normalized(cross(std::abs(back.y) < 0.9 ? Double3{0, 1, 0} : Double3{1, 0, 0}, back));
+  const Double3 up = cross(back, right);
+  const Affine sunward_from_stage = inverse({{right, up, back}, {}});
+
+  Bounds casters, receivers;
+  const auto cover = [&](Bounds& bounds, size_t row) {
+    bounds.cover(sunward_from_stage * stage_from_box(shot.world_from_box + 12 * row),
+                 &padding_[3 * row]);
+  };
+  for (const Footprint& box : bins.visible()) cover(receivers, box.row);
+  for (size_t row = 0; row < shot.count; ++row) {
+    skip_[row] |= !shot.casts_shadow[row];
+    if (!skip_[row]) cover(casters, row);
+  }
+  const double x0 = std::max(casters.low.x, receivers.low.x);
+  const double x1 = std::min(casters.high.x, receivers.high.x);
+  const double y0 = std::max(casters.low.y, receivers.low.y);
+  const double y1 = std::min(casters.high.y, receivers.high.y);
+  shadows = x0 < x1 && y0 < y1;
+  if (!shadows) return;
+
+  const double top = casters.high.z + 1, depth = top - casters.low.z + 1;
+  const Double3 eye = right * ((x0 + x1) / 2) + up * ((y0 + y1) / 2) + back * top;
+  const Double3 at = eye + view.world_from_camera.origin;
+  const double pose[12] = {right.x, up.x, back.x,  at.x, right.y, up.y,
+                           back.y,  at.y, right.z, up.z, back.z,  at.z};
+  double clip[16] = {};
+  clip[0] = 2 / (x1 - x0), clip[5] = 2 / (y1 - y0), clip[10] = -2 / depth, clip[11] = -1;
+  clip[15] = 1;
+  sun_side = kSunSide;
+  sun_bins.build(View(kSunSide, kSunSide, pose, clip), shot.world_from_box, shot.count,
+                 {kSunTile, kSunTile, padding_.data(), skip_.data()});
+  Affine to_pixels = scaling({kSunSide / (x1 - x0), -kSunSide / (y1 - y0), -1});
+  to_pixels.origin = {kSunSide / 2, kSunSide / 2, 0};
+  sun_from_stage = Matrix(to_pixels * inverse({{right, up, back}, eye}));
+}
+
+void Stage::place_lamps(std::span<const Lamp> all) {
+  lamps.clear();
+  for (Lamp lamp : all) {
+    lamp.position = narrow(widen(lamp.position) - view.world_from_camera.origin);
+    const double aim = length(widen(lamp.direction));
+    if (aim > 0) lamp.direction = narrow(widen(lamp.direction) * (1 / aim));
+    if (lamp.range > 0 && std::isfinite(length(widen(lamp.position)))) lamps.push_back(lamp);
+  }
+  const auto gap = [](const Lamp& lamp) { return length(widen(lamp.position)) - lamp.range; };
+  std::stable_sort(lamps.begin(), lamps.end(),
+                   [&](const Lamp& a, const Lamp& b) { return gap(a) < gap(b); });
+  lamps.resize(std::min(lamps.size(), kMostLamps));
+}
+
+void Stage::place_decals(std::span<const DecalPose> all) {
+  decals.clear();
+  for (const DecalPose& decal : all) {
+    if (!all_finite(decal.world_from_box, 12)) continue;
+    const Affine in_view = view.camera_from_world * Affine::from_rows(decal.world_from_box);
+    const Affine box = stage_from_box(decal.world_from_box);
+    if (BoxFaces(box).flat || footprint_of(view, in_view, 0).pixels().empty()) continue;
+    decals.push_back({Matrix(inverse(box)), narrow(normalized(box.axes[1])), int(decal.picture)});
+  }
+}
+
+}  // namespace statecast

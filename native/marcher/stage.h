@@ -1,0 +1,110 @@
+// One shot, set up for marching: where each part is, and which parts each tile of the frame, and of
+// the sun's view, may meet. Its space has the world's axes and the camera for its origin.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "marcher/look.h"
+#include "shared/bins.h"
+#include "shared/bvh.h"
+
+namespace statecast {
+
+inline constexpr int kTile = 32;
+
+// These three are the rows that statecast_neural/look/marcher.py packs.
+struct Daylight {
+  Float3 to_sun, sun, ambient, fog, background;
+  float shadow, fog_density;
+};
+
+struct Lamp {
+  Float3 position, color, direction;
+  float range, decay, cone_degrees;
+};
+
+struct DecalPose {
+  float world_from_box[12];
+  float picture;
+};
+
+// Arrays with a row for each part, and what the rest of the state comes to.
+struct ShotArrays {
+  size_t count;
+  const float* world_from_box;
+  const float* colors;
+  const int32_t* field;  // -1 is clay.
+  const int32_t* mesh;   // -1 is none.
+  const uint8_t* casts_shadow;
+  std::vector<Mesh> meshes;
+  Daylight daylight;
+  std::span<const Lamp> lamps;
+  std::span<const DecalPose> decals;
+};
+
+struct Matrix {
+  float rows[3][4];
+
+  Matrix() = default;
+  explicit Matrix(const Affine& m);
+
+  Float3 point(Float3 p) const {
+    const auto row = [&](const float* r) { return r[0] * p.x + r[1] * p.y + r[2] * p.z + r[3]; };
+    return {row(rows[0]), row(rows[1]), row(rows[2])};
+  }
+};
+
+struct Part {
+  // Where rays are traced: its grid about the middle if it is marched, else its box. Either way it
+  // spans [-half, half].
+  Matrix local_from_stage;
+  Float3 half;
+  Float3 grid_scale, grid_offset;  // From there to its field's grid.
+  float normal_to_stage[9];        // Up to a positive factor.
+  float voxel;                     // Metres
+  const Field* field;
+  Mesh mesh;
+  Float3 clay;  // The root of its colour.
+  bool casts_shadow;
+
+  bool marched() const { return field && !mesh.nodes; }
+};
+
+struct Decal {
+  Matrix box_from_stage;
+  Float3 up;
+  int picture;
+};
+
+struct Stage {
+  static constexpr size_t kMostLamps = 64;  // The nearest ones light the frame.
+
+  const Look* look;
+  View view;
+  RayGrid rays;
+  std::vector<Part> parts;
+  Bins bins;
+  Daylight daylight;
+  std::vector<Lamp> lamps;
+  std::vector<Decal> decals;
+  bool shadows;
+  int sun_side;
+  Matrix sun_from_stage;  // To a pixel position and a depth in `sun_bins`.
+  Bins sun_bins;
+
+  // It keeps its buffers from one shot to the next.
+  void set(const Look& look, const View& view, const ShotArrays& shot);
+
+ private:
+  void place_parts(const ShotArrays& shot);
+  void place_sun(const ShotArrays& shot);
+  void place_lamps(std::span<const Lamp> all);
+  void place_decals(std::span<const DecalPose> all);
+  Affine stage_from_box(const float* world_from_box) const;
+
+  std::vector<float> padding_;
+  std::vector<uint8_t> skip_;
+};
+
+}  // namespace statecast

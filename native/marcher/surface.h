@@ -1,0 +1,187 @@
+// What shading needs to know of the points that a packet hit: material, decal, sunlight and lamps.
+// For kernel files only.
+#pragma once
+
+#include <numbers>
+
+#include "marcher/march.h"
+
+STATECAST_KERNELS_BEGIN
+
+struct Surface {
+  Mask learned;  // Not clay.
+  Mask shadowless;
+  F3 point;  // In the field's grid.
+  F3 root;   // Of the albedo.
+  F3 own_normal;
+  F side;  // -1 where `own_normal` faces away.
+  F features[2];
+  F latent[kLatents];
+  F normal_to_stage[9];
+  F3 normal, view;
+  F sunlit;
+  F3 lamps;
+  F haze;
+  I decal;
+  F3 decal_point;
+  F decal_facing;
+};
+
+using Material = float __attribute__((vector_size(4 * kChannels)));
+
+// Adds a row's bytes, times `weight`.
+STATECAST_INLINE void accumulate(Material& sum, const uint8_t* row, float weight) {
+#if defined(STATECAST_TARGET_AVX2)
+  const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(row));
+  sum = mul_add(_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(bytes)), weight, sum);
+#else
+  for (int c = 0; c < kChannels; ++c) sum[c] += float(row[c]) * weight;
+#endif
+}
+
+// The materials at the active lanes' points, one lane after another: all of a vertex's channels fit
+// one register, which beats gathering each of them. `present` is cleared where there is none.
+STATECAST_INLINE void read_materials(const Field& field, F3 point, Mask active,
+                                     F (&channels)[kChannels], Mask& present) {
+  Material lanes[kLanes] = {};
+  F totals{};
+  for (unsigned left = field.rows ? bitmask(active) : 0; left; left &= left - 1) {
+    const int lane = std::countr_zero(left);
+    const Corners corners = field.corners({point.x[lane], point.y[lane], point.z[lane]});
+    Material sum{};
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) {
+      const size_t row = std::min(corners.rows[i], field.rows - 1);
+      accumulate(sum, field.materials + kChannels * row, corners.weights[i]);
+    }
+    lanes[lane] = sum, totals[lane] = corners.total;
+  }
+  present = totals > 0.0f;
+  const F scale = 1.0f / (255.0f * max(totals, 1e-30f));
+  for (int c = 0; c < kChannels; ++c) {
+    for (int lane = 0; lane < kLanes; ++lane) channels[c][lane] = lanes[lane][c];
+    channels[c] = c < 3 ? channels[c] * scale : mul_add(channels[c] * scale, 2.0f, -1.0f);
+  }
+}
+
+STATECAST_INLINE F3 to_stage(const F (&m)[9], F3 n) {
+  return normalized(
+      {dot({m[0], m[1], m[2]}, n), dot({m[3], m[4], m[5]}, n), dot({m[6], m[7], m[8]}, n)});
+}
+
+// Fills in what belongs to each lane's part, and returns its voxel size. `face` goes from the
+// part's local axes to its grid's.
+STATECAST_INLINE F read_parts(const Stage& stage, const Hits& hits, Surface& s, F3& face) {
+  F voxel{};
+  for (Mask left = hits.part >= 0; any(left);) {
+    const int row = hits.part[std::countr_zero(bitmask(left))];
+    const Mask here = hits.part == row;
+    left &= ~here;
+    const Part& part = stage.parts[row];
+    const auto set = [&](F& lanes, float value) { lanes = select(here, splat(value), lanes); };
+    for (int i = 0; i < 9; ++i) set(s.normal_to_stage[i], part.normal_to_stage[i]);
+    set(voxel, part.voxel);
+    if (!part.casts_shadow) s.shadowless |= here;
+    const auto [sx, sy, sz] = part.grid_scale;
+    face = select(here, hits.face * splat(Float3{1 / sx, 1 / sy, 1 / sz}), face);
+    s.root = select(here, splat(part.clay), s.root);
+    s.own_normal = select(here, face, s.own_normal);
+    if (!part.field) continue;
+
+    const F3 point = hits.point * splat(part.grid_scale) + splat(part.grid_offset);
+    F m[kChannels];
+    Mask present;
+    read_materials(*part.field, point, here, m, present);
+    s.learned |= present;
+    s.point = select(here, point, s.point);
+    s.root = select(present, F3{m[0], m[1], m[2]}, s.root);
+    s.own_normal = select(present, F3{m[3], m[4], m[5]}, s.own_normal);
+    for (int i = 0; i < 2; ++i) s.features[i] = select(present, m[6 + i], s.features[i]);
+    for (int i = 0; i < kLatents; ++i) set(s.latent[i], part.field->latent[i]);
+  }
+  return voxel;
+}
+
+// x to the power y, for x > 0, to about one part in ten thousand.
+STATECAST_INLINE F power(F x, float y) {
+  const I bits = to_bits(x);
+  const F mantissa = from_bits((bits & 0x7fffff) | 0x3f800000);
+  const F q = (mantissa - 1.0f) / (mantissa + 1.0f), qq = q * q;
+  const F series =
+      q * mul_add(qq, mul_add(qq, mul_add(qq, 1.0f / 7, 0.2f), splat(1.0f / 3)), splat(1.0f));
+  const F log = mul_add(series, 2 / std::numbers::ln2_v<float>, to_float((bits >> 23) - 127));
+  const F exponent = clamp(log * y, -60, 60), whole = floor(exponent + 0.5f);
+  const F r = (exponent - whole) * std::numbers::ln2_v<float>;
+  const F exp = 1.0f + r * (1.0f + r * (0.5f + r * mul_add(r, 1.0f / 24, 1.0f / 6)));
+  return exp * from_bits((to_int(whole) + 127) << 23);
+}
+
+// Lamps fade out smoothly at their range and at the rim of their cone. They cast no shadows.
+STATECAST_INLINE F3 lamplight(const Stage& stage, F3 points, F3 normal, Mask active) {
+  F3 light{};
+  for (const Lamp& lamp : stage.lamps) {
+    const F3 to_lamp = splat(lamp.position) - points;
+    const F squared = max(dot(to_lamp, to_lamp), 1e-8f);
+    const F reach = squared * (1 / (lamp.range * lamp.range));
+    if (!any(active & (reach < 1.0f))) continue;
+    const F3 direction = to_lamp * (1.0f / sqrt(squared));
+    const F window = max(1.0f - reach * reach, 0.0f);
+    F amount = window * window * power(squared, -0.5f * lamp.decay);
+    if (lamp.cone_degrees > 0) {
+      const float rim = std::cos(lamp.cone_degrees * std::numbers::pi_v<float> / 180);
+      amount *= clamp((-dot(direction, splat(lamp.direction)) - rim) / (1 - rim), 0, 1);
+    }
+    light = mul_add(splat(lamp.color), amount * max(dot(normal, direction), 0.0f), light);
+  }
+  return light;
+}
+
+// Where decals overlap, the last one shows.
+STATECAST_INLINE void find_decals(const Stage& stage, F3 points, Mask active, Surface& s) {
+  s.decal = splat(-1);
+  for (const Decal& decal : stage.decals) {
+    const F3 p = carry(decal.box_from_stage, points);
+    const Mask inside = active & (max(max(abs(p.x), abs(p.y)), abs(p.z)) < 1.0f);
+    if (!any(inside)) continue;
+    s.decal = select(inside, splat(decal.picture), s.decal);
+    s.decal_point = select(inside, p, s.decal_point);
+    s.decal_facing = select(inside, dot(s.normal, splat(decal.up)), s.decal_facing);
+  }
+}
+
+STATECAST_INLINE Surface surface_at(const Stage& stage, const Rays& rays, const Hits& hits) {
+  Surface s{};
+  const Mask hit = hits.part >= 0;
+  F3 face{};
+  const F voxel = read_parts(stage, hits, s, face);
+  const F depth = select(hit, hits.depth, F{});
+  const F3 points = point_at(rays, depth);
+  const F length = sqrt(dot(rays.direction, rays.direction));
+  s.view = rays.direction * (-1.0f / length);
+  s.haze = max(depth, 0.0f) * length * stage.daylight.fog_density;
+
+  // Sheets and triangles have one normal for both sides. A solid's may lean a little past its
+  // outline without being turned over.
+  const Mask marched = voxel > 0.0f;
+  s.normal = to_stage(s.normal_to_stage, s.own_normal);
+  face = to_stage(s.normal_to_stage, face);
+  s.side =
+      copysign(splat(1.0f), select(marched, dot(s.normal, s.view) + 0.4f, dot(s.normal, face)));
+  s.normal = s.normal * s.side;
+
+  s.sunlit = splat(1.0f);
+  if (stage.shadows) {
+    const Mask facing = dot(s.normal, splat(stage.daylight.to_sun)) > -0.1f;
+    const F lift = select(marched, voxel, mul_add(abs(depth), 5e-4f, 0.01f));
+    const F3 lifted = mul_add(select(marched, s.normal, face), lift, points);
+    s.sunlit = sun_visibility(stage, lifted, lift, hit & facing);
+  }
+  // What faces away from the sun is in its own shadow.
+  s.sunlit *= clamp(mul_add(dot(s.normal, splat(stage.daylight.to_sun)), 10.0f, 1.0f), 0, 1);
+  s.sunlit = mul_add(s.sunlit, stage.daylight.shadow, 1 - stage.daylight.shadow);
+  s.lamps = lamplight(stage, points, s.normal, hit);
+  find_decals(stage, points, hit, s);
+  return s;
+}
+
+STATECAST_KERNELS_END

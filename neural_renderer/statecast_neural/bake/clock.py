@@ -1,0 +1,63 @@
+"""Shares a bake's time among its stages, and shows how far each has got."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from rich.progress import Progress, TaskID
+
+_LOG_SECONDS = 20
+
+
+@dataclass
+class Stage:
+    name: str
+    start: float  # By `time.monotonic`, as is `end`.
+    end: float
+    progress: Progress
+    task: TaskID
+    logged: float
+    note: str = ""
+
+    def elapsed(self, done: float = 0.0) -> float:
+        """The fraction of its time that has gone. Shows that, or `done` if it is more."""
+        now = time.monotonic()
+        fraction = (now - self.start) / max(self.end - self.start, 1e-9)
+        shown = min(max(fraction, done), 1)
+        self.progress.update(self.task, completed=shown, note=self.note)
+        if not self.progress.console.is_terminal and now - self.logged > _LOG_SECONDS:
+            self.logged = now
+            self.progress.console.print(f"{self.name}: {shown:.0%} {self.note}", markup=False)
+        return fraction
+
+    def over(self, done: float = 0.0) -> bool:
+        return self.elapsed(done) >= 1
+
+
+class Clock:
+    """What a stage leaves unused goes to the ones after it."""
+
+    def __init__(self, deadline: float, progress: Progress) -> None:
+        self._deadline = deadline
+        self._progress = progress
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0)
+
+    def reserve(self, seconds: float) -> None:
+        """Keeps time back for what follows the stages."""
+        self._deadline -= seconds
+
+    @contextmanager
+    def stage(self, name: str, share: float) -> Iterator[Stage]:
+        """A stage that may take `share` of the time that is left."""
+        now = time.monotonic()
+        task = self._progress.add_task(name, total=1, note="")
+        stage = Stage(name, now, now + share * self.seconds_left, self._progress, task, now)
+        yield stage
+        self._progress.update(task, completed=1, note=stage.note)
+        if not self._progress.console.is_terminal:
+            took = f"{name}: done in {time.monotonic() - now:.0f} s. {stage.note}"
+            self._progress.console.print(took, markup=False)

@@ -1,0 +1,94 @@
+"""A whole bake: survey, train, judge and save. The survey reaches training only as a recording."""
+
+import itertools
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from statecast.errors import InputError
+from statecast.files import atomic_output
+from statecast.godot.capture import CaptureSession
+from statecast.recording import read_pictures, read_updates
+from statecast_neural.bake.clock import Clock
+from statecast_neural.bake.survey import survey
+from statecast_neural.evaluation import compare, save_side_by_side
+from statecast_neural.look.file import save_look
+from statecast_neural.metrics import Figures, measure
+
+_SURVEY_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Job:
+    sources: Sequence[Path]  # At most one game, and any number of recordings.
+    output: Path
+    deadline: float  # By `time.monotonic`.
+    width: int = 640
+    height: int = 360
+    record: Path | None = None  # Where to keep the survey.
+
+
+@dataclass(frozen=True)
+class Report:
+    look: Path
+    kinds: int
+    pictures: int  # That it learned from.
+    held_out: Figures
+    side_by_side: Path | None  # None if there were too few pictures to hold any out.
+
+
+def run(job: Job) -> Report:
+    game, recordings = _sort_sources(job)
+    columns = TextColumn("{task.description:<9}"), BarColumn(), TimeElapsedColumn()
+    note, console = TextColumn("{task.fields[note]}", markup=False), Console(stderr=True)
+    with (
+        atomic_output(job.output) as draft,
+        tempfile.TemporaryDirectory(prefix="statecast-") as scratch,
+        Progress(*columns, note, console=console, disable=not console.is_terminal) as progress,
+    ):
+        clock = Clock(job.deadline, progress)
+        if game is not None:
+            recordings.append(job.record or Path(scratch, "survey.mcap"))
+            with (
+                clock.stage("Survey", _SURVEY_SHARE) as stage,
+                CaptureSession(
+                    game, width=job.width, height=job.height, record=recordings[-1]
+                ) as session,
+            ):
+                survey(session, stage)
+        # Only now, so that a mistake in the arguments does not wait for torch to load.
+        from statecast_neural.bake.training import split_pictures, train
+
+        with clock.stage("Reading", 0.25) as stage:
+            pictures, held_out = split_pictures([read_pictures(path) for path in recordings], stage)
+        clock.reserve(2 + 0.012 * clock.seconds_left + 0.1 * len(held_out))
+        look = train(pictures, clock)
+        save_look(look, draft)
+    comparisons = compare(look, held_out)
+    sheet = job.output.with_name(f"{job.output.name}.png") if comparisons else None
+    if sheet:
+        save_side_by_side(comparisons, sheet)
+    return Report(job.output, len(look.fields), len(pictures), measure(comparisons), sheet)
+
+
+def _sort_sources(job: Job) -> tuple[Path | None, list[Path]]:
+    for source in job.sources:
+        if not source.exists():
+            raise InputError(f"{source} does not exist")
+    for written, other in itertools.permutations([job.output, job.record, *job.sources], 2):
+        if written in (job.output, job.record) and written and other:
+            if written.resolve() == other.resolve():
+                raise InputError(f"{written} would be overwritten: give each file its own name")
+    games = [s for s in job.sources if s.is_dir() or s.name.lower() == "project.godot"]
+    if len(games) > 1:
+        raise InputError(f"a look is baked from one game, not {len(games)}")
+    if job.record and not games:
+        raise InputError("--record keeps a game's survey, and no game was given")
+    recordings = [source for source in job.sources if source not in games]
+    for recording in recordings:  # Find out now, not after the survey, if it is no recording.
+        next(read_updates(recording))
+    return (games[0] if games else None), recordings

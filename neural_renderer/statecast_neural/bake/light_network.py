@@ -1,0 +1,160 @@
+"""Learns the light network: what a pixel owes to its neighbours, such as contact shadow and glow.
+
+It is a small U-Net at half size, and its answer is bounded, so it can shade the marcher's picture
+but cannot redraw it.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+from torch.nn import functional
+
+from statecast.render.contract import Picture
+from statecast_neural.bake.clock import Stage
+from statecast_neural.bake.shader import to_array
+from statecast_neural.look.marcher import CORRECTION_CHANNELS, GUIDE_CHANNELS, LoadedLook, Marcher
+from statecast_neural.look.model import Look
+
+_BOUNDS = (0.6, 0.15, 0.15, 0.15)  # Of the gain and the three offsets.
+_WIDTHS = (16, 16, 24, 32)  # At a quarter of the frame's size, an eighth, and so on.
+_LEAK = 0.1
+_CROP = 96  # In the guide's pixels.
+_CROPS = 4
+_MOST_PIXELS = 70_000_000  # Of the drawings kept to learn from.
+
+
+class LightUNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        pairs = list(zip(_WIDTHS, _WIDTHS[1:], strict=False))
+        self.first = nn.Conv2d(GUIDE_CHANNELS, _WIDTHS[0], 4, 2, 1)
+        self.down = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairs)
+        self.up = nn.ModuleList(nn.Conv2d(b, a, 3, 1, 1) for a, b in reversed(pairs))
+        self.mix = nn.Conv2d(_WIDTHS[0], _WIDTHS[0], 3, 1, 1)
+        self.last = nn.Conv2d(_WIDTHS[0], 4 * CORRECTION_CHANNELS, 1)
+        for parameter in self.last.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, guide: Tensor) -> Tensor:
+        levels = [functional.leaky_relu(self.first(guide), _LEAK)]
+        for down in self.down:
+            levels.append(functional.leaky_relu(down(levels[-1]), _LEAK))
+        features = levels.pop()
+        for up in self.up:
+            features = levels.pop() + _doubled(functional.leaky_relu(up(features), _LEAK))
+        features = self.last(functional.leaky_relu(self.mix(features), _LEAK))
+        return functional.pixel_shuffle(features.tanh(), 2) * torch.tensor(_BOUNDS).view(-1, 1, 1)
+
+    def to_onnx(self) -> bytes:
+        """The same steps as `forward`. Writing them out spares users torch's exporter."""
+        nodes: list[onnx.NodeProto] = []
+        constants: list[onnx.TensorProto] = []
+
+        def constant(values: Tensor) -> str:
+            constants.append(numpy_helper.from_array(to_array(values), f"c{len(constants)}"))
+            return str(constants[-1].name)
+
+        def node(operation: str, *inputs: str, **attributes: object) -> str:
+            made = helper.make_node(operation, inputs, [f"n{len(nodes)}"])
+            made.attribute.extend(helper.make_attribute(k, v) for k, v in attributes.items())
+            nodes.append(made)
+            return str(made.output[0])
+
+        def conv(layer: nn.Module, source: str) -> str:
+            assert isinstance(layer, nn.Conv2d) and layer.bias is not None
+            weights = constant(layer.weight), constant(layer.bias)
+            return node("Conv", source, *weights, strides=layer.stride, pads=layer.padding * 2)
+
+        def active(layer: nn.Module, source: str) -> str:
+            return node("LeakyRelu", conv(layer, source), alpha=_LEAK)
+
+        levels = [active(self.first, "guide")]
+        for down in self.down:
+            levels.append(active(down, levels[-1]))
+        features, scales = levels.pop(), constant(torch.tensor([1.0, 1, 2, 2]))
+        for up in self.up:
+            doubled = node("Resize", active(up, features), "", scales, mode="linear")
+            features = node("Add", levels.pop(), doubled)
+        features = node("Tanh", conv(self.last, active(self.mix, features)))
+        features = node("DepthToSpace", features, blocksize=2, mode="CRD")
+        answer = node("Mul", features, constant(torch.tensor(_BOUNDS).view(-1, 1, 1)))
+
+        def image(name: str, channels: int) -> list[onnx.ValueInfoProto]:
+            shape = (1, channels, f"{name}_height", f"{name}_width")
+            return [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
+
+        ends = image("guide", GUIDE_CHANNELS), image(answer, CORRECTION_CHANNELS)
+        graph = helper.make_graph(nodes, "light", *ends, constants)
+        model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+        return bytes(model.SerializeToString())
+
+
+def corrected(color: Tensor, correction: Tensor) -> Tensor:
+    """`color` (B, 3, H, W) under a correction of at least half its size."""
+    height, width = color.shape[-2:]
+    full = _doubled(correction)[..., :height, :width]
+    return color * (1 + full[:, :1]) + full[:, 1:]
+
+
+def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> bytes | None:
+    """None if no picture is large enough to learn from."""
+    rng = np.random.default_rng(0)
+    examples = _examples(look, [pictures[i] for i in rng.permutation(len(pictures))], stage)
+    if not examples:
+        return None
+    torch.manual_seed(0)
+    network = LightUNet()
+    optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.98), fused=True)
+    areas = np.array([color.numel() for _, color, _ in examples], float)
+    began, steps, before, after = stage.elapsed(), 0, 1e-10, 1e-10
+    while (elapsed := stage.elapsed()) < 1:
+        steps += 1
+        pace = math.cos((elapsed - began) / (1 - began) * math.pi / 2) ** 2 * min(steps / 40, 1)
+        optimizer.param_groups[0]["lr"] = 0.004 * pace
+        chosen = rng.choice(len(examples), _CROPS, p=areas / areas.sum())
+        crops = zip(*(_crop(examples[index], rng) for index in chosen), strict=True)
+        guide, color, target = (torch.stack(each).float() for each in crops)
+        target /= 255
+        result = corrected(color, network(guide.contiguous(memory_format=torch.channels_last)))
+        optimizer.zero_grad()
+        functional.huber_loss(result, target, reduction="sum", delta=0.05).backward()  # type: ignore[no-untyped-call]
+        optimizer.step()
+        before = 0.99 * before + float(functional.mse_loss(color, target))
+        after = 0.99 * after + float(functional.mse_loss(result.detach(), target))
+        stage.note = f"{steps} steps, {10 * math.log10(before / after):+.1f} dB"
+    return network.to_onnx()
+
+
+def _examples(look: Look, pictures: Sequence[Picture], stage: Stage) -> list[tuple[Tensor, ...]]:
+    """The guide, the marcher's colour and the teacher's."""
+    marcher, kept = Marcher(LoadedLook(look)), 0
+    examples: list[tuple[Tensor, ...]] = []
+    for picture in pictures:
+        assert picture.rgb is not None
+        if picture.isolated or min(picture.rgb.shape[:2]) < 2 * _CROP:
+            continue
+        drawing = marcher.draw(picture.shot)
+        ours = (torch.from_numpy(array).half() for array in (drawing.guide, drawing.color))
+        examples.append((*ours, torch.tensor(picture.rgb).permute(2, 0, 1).contiguous()))
+        kept += drawing.depth.size
+        if kept > _MOST_PIXELS or stage.elapsed() > 0.25:
+            break
+    return examples
+
+
+def _crop(example: tuple[Tensor, ...], rng: np.random.Generator) -> tuple[Tensor, ...]:
+    guide, color, target = example
+    # Even places, so that the network meets the guide's 2 x 2 sampling pattern the same way round.
+    top, left = (2 * int(rng.integers((side // 2 - _CROP) // 2 + 1)) for side in color.shape[1:])
+    full = np.s_[:, 2 * top : 2 * (top + _CROP), 2 * left : 2 * (left + _CROP)]
+    return guide[:, top : top + _CROP, left : left + _CROP], color[full], target[full]
+
+
+def _doubled(images: Tensor) -> Tensor:
+    doubled: Tensor = functional.interpolate(images, scale_factor=2, mode="bilinear")
+    return doubled

@@ -1,0 +1,67 @@
+"""Each kind's voxel size: about a pixel where the player sees it, as far as the budget allows."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from statecast.arrays import F64
+from statecast.render.contract import Picture
+from statecast_neural import pixels
+from statecast_neural.bake.sightings import Sighting
+from statecast_neural.look.model import Grid
+
+MARGIN = 2.5  # Voxels of empty space round a box, so that its surface lies inside the grid.
+_FEWEST_VOXELS = 44  # Along the longest side: small things are the ones that players look at.
+_MOST_VERTICES = 6_000_000  # Of a distance grid, which takes two bytes a vertex to play.
+_MOST_PROXY_VERTICES = 64_000_000  # With no distances, a vertex takes two bits.
+_ALL_VERTICES = 48_000_000  # Of all the distance grids.
+
+
+def typical_pixel(pictures: Sequence[Picture]) -> float:
+    """Metres that a pixel spans on the nearer things in pictures of the whole scene."""
+    spans = [np.zeros(0, np.float32)]
+    for picture in [p for p in pictures if not p.isolated] or pictures:
+        if picture.depth is not None:
+            depth = picture.depth[::16, ::16]
+            spans.append(pixels.footprint(picture.shot.camera, depth[np.isfinite(depth)]))
+    together = np.concatenate(spans)
+    return float(np.percentile(together, 30)) if len(together) else 0.02
+
+
+def plan_grids(
+    sightings: Mapping[str, Sequence[Sighting]], pixel: float, surface_voxels: float
+) -> dict[str, Grid]:
+    """Grids whose surfaces come to no more than about `surface_voxels` in all."""
+    halves = np.array([_half_sizes(seen) for seen in sightings.values()])
+    proxied = np.array([k in seen[0].picture.shot.scene.proxies for k, seen in sightings.items()])
+    x, y, z = halves.T
+    # A box's own area is a fair guess at what is in it. Ground has one side, not two.
+    areas = 8 * (x * y + y * z + z * x) * np.where(proxied, 0.4, 0.8)
+    wanted = np.clip(2 * halves.max(axis=1) / _FEWEST_VOXELS, 0.3 * pixel, 0.9 * pixel)
+    allowed = np.where(proxied, _MOST_PROXY_VERTICES, _MOST_VERTICES)
+
+    def vertices(voxels: F64) -> F64:
+        return np.asarray(np.prod(2 * halves / voxels[:, None] + 2 * MARGIN + 2, axis=1))
+
+    while (over := vertices(wanted) > allowed).any():
+        wanted[over] *= 1.05
+    # Lower the share that any one kind may take until all fit, so that the largest pay first.
+    share = surface_voxels
+    while True:
+        voxels = np.maximum(wanted, np.sqrt(areas / share))
+        fits = (areas / voxels**2).sum() <= surface_voxels
+        if share < 1 or (fits and vertices(voxels)[~proxied].sum() <= _ALL_VERTICES):
+            return {k: _grid(h, v) for k, h, v in zip(sightings, halves, voxels, strict=True)}
+        share *= 0.95
+
+
+def _half_sizes(sightings: Sequence[Sighting]) -> F64:
+    sizes = [np.linalg.norm(s.world_from_box[:3, :3], axis=0) for s in sightings]
+    return np.asarray(np.median(sizes, axis=0))
+
+
+def _grid(half: F64, voxel: float) -> Grid:
+    cells = np.ceil(2 * half / voxel + 2 * MARGIN)
+    nx, ny, nz = (int(count) + 1 for count in cells)
+    ex, ey, ez = (float(extent) for extent in cells * voxel / (2 * half))
+    return Grid((nx, ny, nz), (ex, ey, ez))

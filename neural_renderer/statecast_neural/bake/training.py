@@ -1,0 +1,157 @@
+"""From a teacher's pictures to a look. Nothing here knows who the teacher is."""
+
+import dataclasses
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from statecast.errors import InputError
+from statecast.render.contract import Picture
+from statecast.scene.snapshot import Kind
+from statecast_neural.bake.clock import Clock, Stage
+from statecast_neural.bake.light_network import fit_light_network
+from statecast_neural.bake.materials import fit_coarse, fit_fine
+from statecast_neural.bake.resolution import plan_grids, typical_pixel
+from statecast_neural.bake.samples import collect_samples
+from statecast_neural.bake.shape import fuse_shape, wrap_proxy
+from statecast_neural.bake.sightings import Sighting, find_sightings, spread
+from statecast_neural.look import model
+from statecast_neural.look.file import MAX_KINDS
+from statecast_neural.look.model import DecalPicture, Field, Look
+
+_log = logging.getLogger("statecast.bake")
+
+_MOST_PIXELS = 400_000_000  # Of the pictures kept in memory, at seven bytes each.
+_HOLD_OUT_EVERY = 13  # Odd, so that it falls in step with no simple pattern of views.
+_MOST_HELD_OUT = 40
+_SHAPE_VIEWS = 32
+_WITNESSES = 24
+# What one second of training can learn on two cores, and the most that is worth the memory.
+_VOXELS_A_SECOND, _MOST_VOXELS = 2_500, 1_500_000
+_SAMPLES_A_SECOND, _MOST_SAMPLES = 40_000, 16_000_000
+
+
+def split_pictures(
+    sources: Sequence[Iterable[Picture]], stage: Stage
+) -> tuple[list[Picture], list[Picture]]:
+    """Those to learn from, and a few of the whole scene that are held out to judge by."""
+    kept: list[Picture] = []
+    total, rng, chance = 0, np.random.default_rng(0), 1.0
+    for picture in _until_over(sources, stage):
+        if picture.solid or rng.random() < chance:
+            kept.append(picture)
+            total += _area(picture)
+        if total > _MOST_PIXELS:  # Thin a long recording evenly, rather than lose its end.
+            kept = [each for each in kept if rng.random() < (0.95 if each.solid else 0.8)]
+            total, chance = sum(map(_area, kept)), 0.8 * chance
+    whole = [picture for picture in kept if picture.rgb is not None and not picture.isolated]
+    every = max(_HOLD_OUT_EVERY, len(whole) // _MOST_HELD_OUT | 1)
+    held_out = whole[min(every, len(whole)) // 2 :: every] if len(whole) > 1 else []
+    return [picture for picture in kept if picture not in held_out], held_out
+
+
+def train(pictures: Sequence[Picture], clock: Clock) -> Look:
+    """Uses the time that `clock` has left."""
+    colored = [picture for picture in pictures if picture.rgb is not None and not picture.solid]
+    if not colored:
+        raise InputError(
+            "there are none of the engine's pictures to learn from. To record some, run "
+            "`statecast play GAME --capture 0.5 --record play.mcap`"
+        )
+    seconds = clock.seconds_left
+    with clock.stage("Shapes", 0.4) as stage:
+        fields = _shapes(pictures, min(seconds * _VOXELS_A_SECOND, _MOST_VOXELS), stage)
+    look = Look(fields, _stand_ins(pictures, fields), _blank_decals(colored))
+    with clock.stage("Samples", 0.2) as stage:
+        capacity = int(np.clip(seconds * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
+        samples, sky = collect_samples(look, colored, capacity, stage)
+        look = dataclasses.replace(look, sky=sky.image())
+        stage.note = f"{len(samples):,} pixels"
+    if not len(samples):
+        raise InputError("no picture shows a surface where the state has a box, with its depth")
+    with clock.stage("Materials", 0.28) as stage:
+        look = fit_coarse(look, samples, stage)
+    with clock.stage("Detail", 0.4) as stage:
+        look = fit_fine(look, samples, stage)
+    del samples
+    with clock.stage("Light", 1.0) as stage:
+        return dataclasses.replace(look, light_network=fit_light_network(look, colored, stage))
+
+
+def _until_over(sources: Sequence[Iterable[Picture]], stage: Stage) -> Iterator[Picture]:
+    """Each source's pictures, for as long as its share of the time lasts."""
+    count = 0
+    for index, source in enumerate(sources, start=1):
+        for picture in source:
+            yield picture
+            count += 1
+            stage.note = f"{count} pictures"
+            if stage.elapsed() > index / len(sources) and not picture.isolated:
+                _log.warning("there was no time to read all the pictures: raise --minutes")
+                break
+
+
+def _area(picture: Picture) -> int:
+    return picture.shot.camera.width * picture.shot.camera.height
+
+
+def _shapes(pictures: Sequence[Picture], surface_voxels: float, stage: Stage) -> dict[str, Field]:
+    sightings = find_sightings([picture for picture in pictures if picture.depth is not None])
+    # Should time run out, it is the kinds that show least that stay clay.
+    ranked = sorted(sightings, key=lambda kind: -sum(s.size for s in sightings[kind]))
+    sightings = {kind: sightings[kind] for kind in ranked[: MAX_KINDS // 2]}
+    if not sightings:
+        return {}
+    grids = plan_grids(sightings, typical_pixel(pictures), surface_voxels)
+    witnesses = {
+        kind: spread([s for s in seen if not s.picture.solid], _WITNESSES)
+        for kind, seen in sightings.items()
+        if _described(kind, seen).casts_shadow  # The others may be blended, and write no depth.
+    }
+
+    def shape(kind: str) -> Field | None:
+        seen = sightings[kind]
+        if stage.over() and kind != ranked[0]:
+            return None
+        if proxy := seen[0].picture.shot.scene.proxies.get(kind):
+            return wrap_proxy(grids[kind], proxy)
+        sources = [s for s in seen if s.picture.solid] or seen
+        return fuse_shape(kind, grids[kind], spread(sources, _SHAPE_VIEWS), witnesses)
+
+    fields = {}
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        for kind, field in zip(sightings, pool.map(shape, sightings), strict=True):
+            if field is None:
+                name = _described(kind, sightings[kind]).label or kind
+                cause = "time ran out" if stage.over() else "no picture has its depth"
+                _log.warning("%s will be drawn as clay: %s", name, cause)
+            else:
+                fields[kind] = field
+            stage.note = f"{len(fields)} of {len(sightings)} kinds"
+            stage.elapsed(len(fields) / len(sightings))
+    return fields
+
+
+def _described(kind: str, sightings: Sequence[Sighting]) -> Kind:
+    return sightings[0].picture.shot.scene.kinds.get(kind, Kind())
+
+
+def _stand_ins(pictures: Sequence[Picture], fields: Mapping[str, Field]) -> dict[str, str]:
+    """The kind of each category that has only one. No part of a character stands for the rest."""
+    kinds: dict[str, set[str]] = defaultdict(set)
+    for picture in pictures:
+        boxes = picture.shot.scene.boxes
+        for category, kind in np.unique([boxes.category_index, boxes.kind_index], axis=1).T:
+            kinds[boxes.category_names[category]].add(boxes.kind_names[kind])
+    return {name: min(of) for name, of in kinds.items() if len(of) == 1 and min(of) in fields}
+
+
+def _blank_decals(pictures: Sequence[Picture]) -> dict[str, DecalPicture]:
+    color = np.full((model.DECAL_SIDE, model.DECAL_SIDE, 4), (0.1, 0.1, 0.1, 0.05), np.float32)
+    even = np.full(model.DECAL_KNOTS, 0.8, np.float32)
+    kinds = {decal.kind for each in pictures for decal in each.shot.scene.environment.decals}
+    return dict.fromkeys(sorted(kinds)[: MAX_KINDS // 4], DecalPicture(color, even, even))

@@ -1,0 +1,1 @@
+"""Looks, and playing them. Nothing here needs torch."""

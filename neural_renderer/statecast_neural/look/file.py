@@ -1,0 +1,173 @@
+"""The look file: a zip of a JSON manifest, safetensors arrays and an ONNX graph. No pickle."""
+
+import dataclasses
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from statecast import limits
+from statecast.errors import InputError
+from statecast.files import atomic_output
+from statecast_neural.look import model
+from statecast_neural.look.model import DecalPicture, Field, Grid, Lighting, Look
+
+VERSION = 1
+MAX_BYTES = 2**30  # Unpacked.
+MAX_KINDS = 4096
+MAX_GRID_VERTICES = 2**28
+MAX_SKY_SIDE = 4096
+
+_FORMAT = "statecast-look"
+_MANIFEST, _ARRAYS, _NETWORK = "look.json", "arrays.safetensors", "light.onnx"
+_DECAL_SHAPES = {
+    "color": (model.DECAL_SIDE, model.DECAL_SIDE, 4),
+    "fade": (model.DECAL_KNOTS,),
+    "facing": (model.DECAL_KNOTS,),
+}
+_LIGHTING_SHAPES = {name: array.shape for name, array in vars(Lighting()).items()}
+# What the readers of zip, JSON and safetensors raise, and what a wrongly typed manifest does.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    safetensors.SafetensorError,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def save_look(look: Look, path: Path) -> None:
+    arrays: dict[str, NDArray[Any]] = {f"lighting.{k}": v for k, v in vars(look.lighting).items()}
+    for index, field in enumerate(look.fields.values()):
+        arrays[f"field.{index}.occupied"] = field.occupied
+        arrays[f"field.{index}.material"] = _differences(field.material.T)
+        arrays[f"field.{index}.latent"] = field.latent
+        if field.distance is not None:
+            arrays[f"field.{index}.distance"] = _differences(field.distance)
+    for index, decal in enumerate(look.decals.values()):
+        arrays |= {f"decal.{index}.{name}": array for name, array in vars(decal).items()}
+    if look.sky is not None:
+        arrays["sky"] = _differences(look.sky.transpose(2, 0, 1))
+    manifest = {
+        "format": _FORMAT,
+        "version": VERSION,
+        "fields": [{"kind": k, **dataclasses.asdict(f.grid)} for k, f in look.fields.items()],
+        "categories": dict(look.categories),
+        "decals": list(look.decals),
+    }
+    packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
+    with atomic_output(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+        archive.writestr(_ARRAYS, packed)
+        if look.light_network is not None:
+            archive.writestr(_NETWORK, look.light_network)
+
+
+def load_look(path: Path) -> Look:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"cannot open the look {path}: {error.strerror}") from error
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            return _read(archive)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except _DAMAGE as error:
+        raise InputError(f"{path} is damaged, or is not a look ({error})") from error
+
+
+def _read(archive: zipfile.ZipFile) -> Look:
+    limits.check(sum(item.file_size for item in archive.infolist()), MAX_BYTES, "bytes in a look")
+    manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] != _FORMAT:
+        raise ValueError(f"its format is {manifest['format']!r}")
+    if manifest["version"] != VERSION:
+        raise InputError(
+            f"this look has version {manifest['version']}, and this Statecast reads version "
+            f"{VERSION}; upgrade Statecast"
+        )
+    limits.check(len(manifest["fields"]) + len(manifest["decals"]), MAX_KINDS, "kinds in a look")
+    arrays = safetensors.numpy.load(archive.read(_ARRAYS))
+    fields = {
+        str(entry["kind"]): _field(arrays, f"field.{index}", entry)
+        for index, entry in enumerate(manifest["fields"])
+    }
+    categories = dict(manifest["categories"].items())
+    if not set(categories.values()) <= set(fields):
+        raise ValueError("a category names a kind that is missing")
+    return Look(
+        fields=fields,
+        categories=categories,
+        decals={
+            str(kind): DecalPicture(**_floats(arrays, f"decal.{index}", _DECAL_SHAPES))
+            for index, kind in enumerate(manifest["decals"])
+        },
+        lighting=Lighting(**_floats(arrays, "lighting", _LIGHTING_SHAPES)),
+        sky=_sky(arrays) if "sky" in arrays else None,
+        light_network=archive.read(_NETWORK) if _NETWORK in archive.namelist() else None,
+    )
+
+
+def _field(arrays: Arrays, name: str, entry: Mapping[str, Any]) -> Field:
+    nx, ny, nz = map(int, entry["shape"])
+    ex, ey, ez = map(float, entry["extent"])
+    grid = Grid((nx, ny, nz), (ex, ey, ez))
+    if min(grid.shape) < 2 or not all(1e-6 < extent < 1e9 for extent in grid.extent):
+        raise ValueError(f"{name} has an impossible grid")
+    limits.check(grid.size, MAX_GRID_VERTICES, "vertices in a field")
+    occupied = _array(arrays, f"{name}.occupied", np.uint8, ((grid.size + 7) // 8,))
+    count = int(np.bitwise_count(occupied).sum())
+    material = _sums(_array(arrays, f"{name}.material", np.uint8, (model.CHANNELS, count)))
+    distance = None
+    if f"{name}.distance" in arrays:
+        distance = _sums(_array(arrays, f"{name}.distance", np.uint8, grid.shape))
+    latent = _array(arrays, f"{name}.latent", np.float32, (model.LATENTS,))
+    return Field(grid, distance, occupied, np.ascontiguousarray(material.T), latent)
+
+
+def _sky(arrays: Arrays) -> NDArray[np.uint8]:
+    side = arrays["sky"].shape[-1] if arrays["sky"].ndim else 0
+    if not 2 <= side <= MAX_SKY_SIDE:
+        raise ValueError(f"its sky is {side} pixels a side, not 2 to {MAX_SKY_SIDE}")
+    planes = _sums(_array(arrays, "sky", np.uint8, (3, side, side)))
+    return np.ascontiguousarray(planes.transpose(1, 2, 0))
+
+
+def _floats(
+    arrays: Arrays, prefix: str, shapes: Mapping[str, tuple[int, ...]]
+) -> dict[str, NDArray[Any]]:
+    return {k: _array(arrays, f"{prefix}.{k}", np.float32, shape) for k, shape in shapes.items()}
+
+
+def _array(arrays: Arrays, name: str, dtype: type, shape: tuple[int, ...]) -> NDArray[Any]:
+    array = arrays[name]
+    if array.dtype != dtype or array.shape != shape:
+        raise ValueError(f"{name} is {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}")
+    if dtype is np.float32 and not np.isfinite(array).all():
+        raise ValueError(f"{name} is not finite")
+    return array
+
+
+def _differences(values: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Each byte less the one before it, modulo 256: smooth data deflates far better so."""
+    return np.diff(values, axis=-1, prepend=np.uint8(0))
+
+
+def _sums(differences: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return np.cumsum(differences, axis=-1, dtype=np.uint8)

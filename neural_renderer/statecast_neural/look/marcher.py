@@ -1,0 +1,124 @@
+"""Draws shots with a look's fields, sky and light. The work is in native/marcher."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from statecast.arrays import F32, I32, U8
+from statecast.render.contract import Shot
+from statecast.scene.environment import Environment, Fog, Sun
+from statecast.scene.snapshot import Kind
+from statecast_neural import _marcher
+from statecast_neural.look.model import Look
+
+GUIDE_CHANNELS = 8  # Colour, near and wide occlusion, sunlight, cover, and cover by the shadowless.
+CORRECTION_CHANNELS = 4  # A gain less one, and an offset for each of R, G and B.
+
+# The planes of a probe, as native/marcher/draw.cpp writes them.
+PART = 0  # Its row in the boxes; -1 is sky.
+DEPTH = 1
+POINT = slice(2, 5)  # In its field's grid.
+NORMAL = slice(5, 8)  # In its field's axes.
+NORMAL_TO_WORLD = slice(8, 17)  # 3 x 3, with the sign that turns the normal to the viewer.
+VIEW = slice(17, 20)  # Towards the eye.
+SUNLIT = 20
+LAMPS = slice(21, 24)
+HAZE = 24  # Optical depth.
+DECAL = 25  # Its place in the look's decals; -1 is none.
+DECAL_POINT = slice(26, 30)  # In the decal's box, then the cosine of the normal to its Y.
+
+
+class LoadedLook:
+    """A look in the form that the marcher reads. It never changes, so views share it."""
+
+    def __init__(self, look: Look) -> None:
+        self.fields = {kind: index for index, kind in enumerate(look.fields)}
+        self.categories = {name: self.fields[kind] for name, kind in look.categories.items()}
+        self.decals = {kind: index for index, kind in enumerate(look.decals)}
+        # The last entry answers for -1, which is clay.
+        self.needs_proxy = np.array([f.distance is None for f in look.fields.values()] + [False])
+        self.native = _marcher.Look(look)
+
+    def field_of_parts(self, shot: Shot) -> I32:
+        """Each part's field: its kind's, else its category's, else -1 for clay."""
+        boxes = shot.scene.boxes
+        by_kind = np.array([self.fields.get(name, -1) for name in boxes.kind_names], np.int32)
+        by_category = np.array([self.categories.get(n, -1) for n in boxes.category_names], np.int32)
+        own = by_kind[boxes.kind_index]
+        return np.where(own >= 0, own, by_category[boxes.category_index])
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """Views of a marcher's buffers, which hold until it next draws."""
+
+    color: F32  # (3, H, W) sRGB in [0, 1]
+    depth: F32  # (H, W)
+    part: I32  # (H, W) rows of the boxes; -1 is sky.
+    guide: F32  # (GUIDE_CHANNELS, h, w): half size, rounded up to a multiple of 16.
+
+
+class Marcher:
+    """Owns the buffers of one view. Not for two threads at once."""
+
+    def __init__(self, look: LoadedLook) -> None:
+        self._look = look
+        self._native = _marcher.Marcher(look.native)
+
+    def draw(self, shot: Shot, *, antialias: bool = True) -> Drawing:
+        return Drawing(*self._native.draw(shot.camera, self._stage(shot), antialias))
+
+    def finish(self, correction: F32 | None) -> U8:
+        """The last drawing as a new frame (H, W, 3), under the light network's answer."""
+        return self._native.finish(correction)
+
+    def probe(self, shot: Shot) -> F32:
+        """Everything that shading starts from, as planes (30, H, W), for training to read."""
+        return self._native.probe(shot.camera, self._stage(shot))
+
+    def _stage(self, shot: Shot) -> dict[str, Any]:
+        scene, boxes = shot.scene, shot.scene.boxes
+        proxied = {kind: index for index, kind in enumerate(scene.proxies)}
+        kinds = boxes.kind_names
+        mesh = np.array([proxied.get(kind, -1) for kind in kinds], np.int32)[boxes.kind_index]
+        casts = np.array([scene.kinds.get(kind, Kind()).casts_shadow for kind in kinds], np.uint8)
+        field = self._look.field_of_parts(shot)
+        # A field made for a proxy has no shape of its own, and one made without does not fit it.
+        field[self._look.needs_proxy[field] != (mesh >= 0)] = -1
+        lamps = [
+            (
+                *lamp.position,
+                *lamp.color,
+                *lamp.direction,
+                lamp.range,
+                lamp.decay,
+                lamp.cone_degrees,
+            )
+            for lamp in scene.environment.lamps
+        ]
+        decals = [
+            (*decal.world_from_box, self._look.decals[decal.kind])
+            for decal in scene.environment.decals
+            if decal.kind in self._look.decals
+        ]
+        return {
+            "world_from_box": boxes.world_from_box,
+            "colors": boxes.colors,
+            "field": field,
+            "mesh": mesh,
+            "casts_shadow": casts[boxes.kind_index],
+            "meshes": [proxy.mesh for proxy in scene.proxies.values()],
+            "daylight": daylight(scene.environment),
+            "lamps": np.array(lamps, np.float32).reshape(-1, 12),
+            "decals": np.array(decals, np.float32).reshape(-1, 13),
+        }
+
+
+def daylight(environment: Environment) -> F32:
+    """(17,): sun direction and colour, ambient, fog and background colours, shadow, fog density."""
+    sun = environment.sun or Sun(color=(0, 0, 0), shadow=0)
+    fog = environment.fog or Fog(color=(0, 0, 0), density=0)
+    direction = np.array(sun.direction) / max(float(np.linalg.norm(sun.direction)), 1e-20)
+    colors = (*sun.color, *environment.ambient, *fog.color, *environment.background)
+    return np.array([*direction, *colors, sun.shadow, fog.density], np.float32)
