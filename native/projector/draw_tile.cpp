@@ -11,6 +11,8 @@ namespace {
 
 // Hidden boxes, in a row, after which it pays to ask whether the whole tile is covered.
 constexpr int kHiddenRun = 4;
+constexpr int kLargeFrame = 1 << 19;  // Pixels.
+constexpr size_t kCacheLine = 64;
 
 // What a box writes where it wins.
 struct Stamp {
@@ -166,8 +168,17 @@ void draw_parts(Tile& tile, const Job& job, const Bins& bins, const uint32_t* la
                 size_t index) {
   const Parts& parts = job.parts;
   int hidden = 0;
-  for (const uint32_t entry : bins.entries(index)) {
-    const Footprint& box = bins[entry];
+  const std::span<const uint32_t> entries = bins.entries(index);
+  for (size_t i = 0; i < entries.size(); ++i) {
+    // In a large scene, each box's numbers are otherwise several cache misses.
+    if (i + 4 < entries.size()) __builtin_prefetch(&bins[entries[i + 4]]);
+    if (i + 2 < entries.size()) {
+      const size_t row = bins[entries[i + 2]].row;
+      __builtin_prefetch(parts.world_from_box + 12 * row);
+      __builtin_prefetch(parts.world_from_box + 12 * row + 11);
+      for (auto* array : {parts.ids, parts.kind_index, labels}) __builtin_prefetch(array + row);
+    }
+    const Footprint& box = bins[entries[i]];
     const PixelRect rect = intersect(box.pixels(), tile.pixels);
     if (rect.empty() || is_covered(tile, rect, box.nearest)) {
       if (++hidden % kHiddenRun == 0 && is_covered(tile, tile.pixels, box.nearest)) return;
@@ -194,20 +205,35 @@ void clear(Tile& tile, bool normals) {
   if (normals) std::memset(tile.normal, 0, sizeof tile.normal);
 }
 
-// `width` is a constant for whole tiles, which unrolls the rows.
-STATECAST_INLINE void write_maps(const Tile& tile, const Job& job, int width) {
+// Maps too large to stay in a core's cache are written past it, where they fill whole lines.
+STATECAST_INLINE void copy_row(void* to, const void* from, size_t bytes, bool large) {
+  if (!large || (reinterpret_cast<uintptr_t>(to) | bytes) % kCacheLine != 0) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  for (size_t i = 0; i < bytes; i += sizeof(U)) {
+    stream(static_cast<char*>(to) + i, load_as<U>(static_cast<const char*>(from) + i));
+  }
+}
+
+void write_maps(const Tile& tile, const Job& job) {
+  const bool large = job.view.width * job.view.height >= kLargeFrame;
+  const size_t width = tile.pixels.x1 - tile.pixels.x0;
   for (int y = tile.pixels.y0; y < tile.pixels.y1; ++y) {
     const int from = tile.offset(tile.pixels.x0, y);
     const size_t to = size_t(y) * job.view.width + tile.pixels.x0;
-    std::memcpy(job.maps.identity + to, tile.id + from, width * sizeof(uint32_t));
-    std::memcpy(job.maps.depth + to, tile.depth + from, width * sizeof(float));
-    uint32_t* __restrict semantic = job.maps.semantic + to;
-    uint8_t* __restrict direction = job.maps.direction + to;
-    for (int x = 0; x < width; ++x) {
+    uint32_t semantic[Tile::kWidth];
+    uint8_t direction[Tile::kWidth];
+    for (int x = 0; x < Tile::kWidth; ++x) {
       semantic[x] = tile.label[from + x] >> kDirectionBits;
       direction[x] = tile.label[from + x] & ((1 << kDirectionBits) - 1);
     }
+    copy_row(job.maps.identity + to, tile.id + from, width * sizeof(uint32_t), large);
+    copy_row(job.maps.semantic + to, semantic, width * sizeof(uint32_t), large);
+    copy_row(job.maps.direction + to, direction, width, large);
+    copy_row(job.maps.depth + to, tile.depth + from, width * sizeof(float), large);
   }
+  finish_streaming();
 }
 
 }  // namespace
@@ -221,11 +247,7 @@ void draw_tile(const Job& job, const Bins& bins, const uint32_t* labels, size_t 
   } else {
     draw_parts<false>(tile, job, bins, labels, index);
   }
-  if (const int width = tile.pixels.x1 - tile.pixels.x0; width == Tile::kWidth) {
-    write_maps(tile, job, Tile::kWidth);
-  } else {
-    write_maps(tile, job, width);
-  }
+  write_maps(tile, job);
   write_surface_maps(job, tile);
 }
 

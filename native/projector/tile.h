@@ -10,7 +10,7 @@ namespace statecast {
 inline constexpr int kDirectionBits = 3;  // A label is semantic << kDirectionBits | direction.
 
 struct Tile {
-  static constexpr int kWidth = 64, kHeight = 32;
+  static constexpr int kWidth = 128, kHeight = 32;
   // Lanes start at a box's left edge, wherever that is, and may run into the spare columns.
   static constexpr int kStride = kWidth + 8, kSize = kStride * kHeight;
 

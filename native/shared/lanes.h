@@ -57,6 +57,21 @@ STATECAST_INLINE void store(float* to, F lanes) { std::memcpy(to, &lanes, sizeof
 STATECAST_INLINE void store(int32_t* to, I lanes) { std::memcpy(to, &lanes, sizeof lanes); }
 STATECAST_INLINE void store(uint32_t* to, U lanes) { std::memcpy(to, &lanes, sizeof lanes); }
 
+// Stores past the cache, to an address aligned to the lanes' size. That saves reading a line that
+// will be overwritten whole. Call `finish_streaming` before another thread reads the result.
+STATECAST_INLINE void stream(void* to, U lanes) {
+#if defined(STATECAST_X86)
+  STATECAST_X86(stream_ps)(static_cast<float*>(to), (F)lanes);
+#else
+  std::memcpy(to, &lanes, sizeof lanes);
+#endif
+}
+STATECAST_INLINE void finish_streaming() {
+#if defined(STATECAST_X86)
+  _mm_sfence();
+#endif
+}
+
 STATECAST_INLINE F to_float(I a) { return __builtin_convertvector(a, F); }
 STATECAST_INLINE I to_int(F a) { return __builtin_convertvector(a, I); }  // Towards zero.
 STATECAST_INLINE I to_bits(F a) { return (I)a; }
@@ -74,6 +89,15 @@ STATECAST_INLINE U select(Mask mask, U yes, U no) { return (U)select(mask, (F)ye
 
 // Set where the sign bit is, so for -0 too.
 STATECAST_INLINE Mask is_negative(F a) { return (I)a >> 31; }
+
+// select(is_negative(sign), yes, no)
+STATECAST_INLINE F select_negative(F sign, F yes, F no) {
+#if defined(STATECAST_TARGET_AVX2)
+  return _mm256_blendv_ps(no, yes, sign);
+#else
+  return select(is_negative(sign), yes, no);
+#endif
+}
 
 // Bit i is lane i.
 STATECAST_INLINE unsigned bitmask(Mask mask) {

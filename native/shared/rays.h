@@ -56,9 +56,8 @@ STATECAST_INLINE Interval visible_depths(const View& view, F x, F y) {
 // NaN there, which `min` and `max` drop, so boxes that touch show no crack between them.
 STATECAST_INLINE Interval clip_to_slab(Interval within, F low, F high, F slope) {
   const F step = 1.0f / slope;
-  const Mask falls = is_negative(slope);
-  return {max(select(falls, high, low) * step, within.near),
-          min(select(falls, low, high) * step, within.far)};
+  return {max(select_negative(slope, high, low) * step, within.near),
+          min(select_negative(slope, low, high) * step, within.far)};
 }
 
 // Narrows `within` to where rays in a box's coordinates are inside [-half, half].

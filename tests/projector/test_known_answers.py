@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from statecast import Camera, Direction, Projector, look_at
+from statecast.wire import codec, wire_pb2
 from tests.projector.scenes import SQUARE, assert_same_maps, box, rectangle, scene, turn_about_y
 
 PIXEL_Y, PIXEL_X = np.mgrid[:100, :100] + 0.5
@@ -85,6 +86,13 @@ def test_a_walls_depth_stays_five_metres_when_a_far_box_appears():
     before, after = draw(wall), draw(wall, box((200, 0, -510), (50, 50, 10)))
     assert (before.depth[:, :50] == 5).all() and (after.depth[:, :50] == 5).all()
     assert after.depth[50, 70] == 500
+    for encoding, error in (
+        (wire_pb2.DEPTH_ENCODING_FLOAT32, 0),
+        (wire_pb2.DEPTH_ENCODING_LOG18, 1e-4),
+    ):
+        for maps in (before, after):
+            sent = codec.decode_depth(encoding, codec.encode_depth(encoding, maps.depth), 100, 100)
+            np.testing.assert_allclose(sent[:, :50], 5, rtol=error)
 
 
 def test_three_hundred_boxes_keep_three_hundred_ids_and_categories():
@@ -187,7 +195,9 @@ def test_a_scene_far_from_the_origin_looks_the_same():
     np.testing.assert_allclose(views[0].depth, views[1].depth, rtol=1e-6)
 
 
-@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 2), (65, 33), (1366, 768), (8192, 1)])
+@pytest.mark.parametrize(
+    ("width", "height"), [(1, 1), (3, 2), (129, 33), (1280, 720), (1366, 768), (8192, 1)]
+)
 def test_every_pixel_of_an_odd_frame_is_drawn(width, height):
     camera = Camera.perspective(width=width, height=height)
     maps = draw(box((0, 0, -6), (1e6, 1e6, 1)), camera=camera)

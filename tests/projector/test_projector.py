@@ -5,6 +5,7 @@ import gc
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -75,6 +76,28 @@ def test_threads_can_share_one_projector():
         assert_same_maps(maps, projector.compile(boxes, WIDE))
 
 
+def test_other_python_threads_run_while_it_draws():
+    boxes, finished, stop = clutter(2000), threading.Event(), threading.Event()
+
+    def keep_drawing():
+        for _ in range(1000):
+            if stop.is_set():
+                return
+            Projector().compile(boxes, WIDE)
+        finished.set()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Now a thread gives up the GIL only of its own accord.
+    try:
+        thread = threading.Thread(target=keep_drawing)
+        thread.start()
+        stop.set()
+        thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert not finished.is_set()
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
 def test_a_forked_child_draws_on_threads_of_its_own():
     script = """
@@ -107,6 +130,16 @@ def test_out_is_overwritten_in_place():
     assert Projector().compile(boxes, SQUARE, out=maps, extras=["normal"]) is maps
     assert maps.depth is arrays.depth and maps.normal is arrays.normal
     assert_same_maps(maps, Projector().compile(boxes, SQUARE, extras=["normal"]))
+
+
+def test_a_large_frame_is_the_same_in_the_callers_own_unaligned_arrays():
+    boxes, camera = clutter(300), Camera.perspective(width=1280, height=720)
+    expected = Projector().compile(boxes, camera)
+    out = copy.copy(expected)
+    for name in ("identity", "semantic", "direction", "depth"):
+        like = getattr(expected, name)
+        setattr(out, name, np.ones(like.size + 1, like.dtype)[1:].reshape(like.shape))
+    assert_same_maps(Projector().compile(boxes, camera, out=out), expected)
 
 
 def test_out_of_another_size_is_refused():
