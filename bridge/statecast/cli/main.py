@@ -1,12 +1,16 @@
 """Joins the subcommands, and turns a user's mistake into one line."""
 
-import importlib
-import importlib.util
 import logging
 import sys
 
 import typer
 
+from statecast.cli.bake import bake
+from statecast.cli.demo import demo
+from statecast.cli.install import install
+from statecast.cli.play import play
+from statecast.cli.replay import replay
+from statecast.cli.serve import serve
 from statecast.errors import StatecastError
 
 app = typer.Typer(
@@ -23,9 +27,8 @@ def _show_warnings() -> None:
     logging.getLogger("statecast").setLevel(logging.INFO)
 
 
-for _name in ("demo", "install", "serve", "play", "bake", "replay"):
-    if importlib.util.find_spec(f"statecast.cli.{_name}"):
-        app.command()(getattr(importlib.import_module(f"statecast.cli.{_name}"), _name))
+for _command in (demo, install, serve, play, bake, replay):
+    app.command()(_command)
 
 
 def main() -> None:
