@@ -95,7 +95,7 @@ class VideoWriter:
         container = av.open(str(self._partial), "w", "mp4", options={"movflags": "+faststart"})
         self._output.callback(self._close_container, container)
         rate = Fraction(self._fps).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, {"crf": "17", "preset": "veryfast"})
+        stream = container.add_stream("libx264", rate, options={"crf": "17", "preset": "veryfast"})
         stream.width, stream.height = width + width % 2, height + height % 2
         stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
