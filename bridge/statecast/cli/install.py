@@ -1,4 +1,4 @@
-"""`statecast install`."""
+"""`statecast install`"""
 
 from pathlib import Path
 from typing import Annotated

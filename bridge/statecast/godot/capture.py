@@ -15,13 +15,14 @@ from numpy.typing import ArrayLike
 
 from statecast import limits
 from statecast.errors import InputError, StatecastError
-from statecast.godot.launch import FIXED_TICKS, run_game
+from statecast.godot.launch import FIXED_TICKS, check_size, run_game
 from statecast.godot.project import find_installed_project
 from statecast.recording import Recorder
 from statecast.render.contract import Picture, Shot
 from statecast.scene.camera import Camera
 from statecast.scene.state import Scene
 from statecast.wire import codec, wire_pb2
+from statecast.wire.endpoint import prove
 from statecast.wire.pictures import decode_picture
 
 _FIRST_TICKS = 2  # CSG meshes and skeletons are not ready in the first.
@@ -46,10 +47,7 @@ class CaptureSession:
         timeout: float = 180.0,
         arguments: Sequence[str] = (),
     ) -> None:
-        if min(width, height) < 2:
-            raise InputError(f"Godot draws at least 2 pixels a side, not {width}x{height}")
-        limits.check(max(width, height), limits.FRAME_SIDE, "pixels a side")
-        limits.check(width * height, limits.FRAME_PIXELS, "pixels a frame")
+        check_size(width, height)
         self.actions: tuple[str, ...] = ()
         self._project = find_installed_project(Path(game))
         self._size = (width, height)
@@ -159,7 +157,7 @@ class CaptureSession:
         """Takes the first adapter that proves the token, which only our own game was given."""
         deadline = time.monotonic() + self._timeout
         nonce = secrets.token_bytes(32)
-        expected = hmac.digest(token.encode(), nonce, "sha256")
+        expected = prove(token, nonce)
         hellos: dict[bytes, wire_pb2.Hello] = {}
         while True:
             self._peer, message, _ = self._receive(deadline)

@@ -9,7 +9,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
-from statecast.errors import StatecastError
+from statecast import limits
+from statecast.errors import InputError, StatecastError
 from statecast.godot.display import has_display, virtual_display
 from statecast.godot.process import Child
 from statecast.godot.project import ADDON, Project
@@ -17,7 +18,9 @@ from statecast.godot.project import ADDON, Project
 log = logging.getLogger(__name__)
 
 OLDEST_GODOT = (4, 4)
-FIXED_TICKS = ("--fixed-fps", "60", "--disable-vsync")  # Game time no longer follows the clock.
+TICKS_A_SECOND = 60
+# With these arguments, game time no longer follows the clock.
+FIXED_TICKS = ("--fixed-fps", str(TICKS_A_SECOND), "--disable-vsync")
 
 _VERSION_SECONDS = 60.0
 _IMPORT_SECONDS = 3600.0
@@ -51,6 +54,23 @@ def _check_version(program: str) -> None:
         raise StatecastError(
             f"{program} is Godot {version[1]}.{version[2]}; Statecast needs {oldest} or later"
         )
+
+
+def check_size(width: int, height: int) -> None:
+    if min(width, height) < 2:
+        raise InputError(f"Godot draws at least 2 pixels a side, not {width}x{height}")
+    limits.check(max(width, height), limits.FRAME_SIDE, "pixels a side")
+    limits.check(width * height, limits.FRAME_PIXELS, "pixels a frame")
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Reads a window's size, such as 640x360."""
+    found = re.fullmatch(r"\s*(\d{1,9})\s*[xX\u00d7]\s*(\d{1,9})\s*", text)
+    if found is None:
+        raise InputError(f"a size is written like 640x360, not {text!r}")
+    width, height = int(found[1]), int(found[2])
+    check_size(width, height)
+    return width, height
 
 
 def import_if_needed(project: Project) -> None:

@@ -6,12 +6,14 @@ extends Node
 ## A new frame is about to be drawn to the window. `tick` is the tick that it shows.
 signal frame_shown(tick: int)
 
-const _Controls := preload("scene/controls.gd")
-const _Director := preload("capture/director.gd")
-const _Link := preload("wire/link.gd")
-const _NativePass := preload("display/native_pass.gd")
-const _Playback := preload("display/playback.gd")
-const _Reporter := preload("scene/reporter.gd")
+# Every script and class of the add-on is named Sc…, because in a type a game's own `class_name`
+# or autoload of the same name would win.
+const ScControls := preload("scene/controls.gd")
+const ScDirector := preload("capture/director.gd")
+const ScLink := preload("wire/link.gd")
+const ScNativePass := preload("display/native_pass.gd")
+const ScPlayback := preload("display/playback.gd")
+const ScReporter := preload("scene/reporter.gd")
 
 const _DEFAULT_ENDPOINT := "tcp://127.0.0.1:5757"
 ## The first tick waits this long for the service, and longer in lockstep, which draws every tick.
@@ -22,9 +24,15 @@ const _LOCKSTEP_GREETING_MSEC := 5000
 var enabled := true:
 	set = _set_enabled
 ## One of the renderers that the service was started with. Empty is its default.
-var renderer := ""
+var renderer := "":
+	set(value):
+		renderer = value
+		_link.retry_if_refused()
 ## One of the looks that the service was started with. Empty is its default.
-var look := ""
+var look := "":
+	set(value):
+		look = value
+		_link.retry_if_refused()
 ## Waits for each tick's frame, as `--fixed-fps` and `--write-movie` need.
 var lockstep := _is_set("STATECAST_LOCKSTEP")
 ## The size of a frame, as a fraction of the window's.
@@ -34,11 +42,11 @@ var render_scale := 1.0:
 
 var _is_for_capture := _is_set("STATECAST_CAPTURE")
 var _last_tick := OS.get_environment("STATECAST_TICKS").to_int()
-var _link := _Link.new()
-var _reporter: _Reporter
-var _native: _NativePass
-var _playback: _Playback
-var _director: _Director
+var _link := ScLink.new()
+var _reporter: ScReporter
+var _native: ScNativePass
+var _playback: ScPlayback
+var _director: ScDirector
 var _is_ticking := false
 
 
@@ -50,15 +58,15 @@ func _init() -> void:
 
 func _ready() -> void:
 	if DisplayServer.get_name() != "headless":  # There nothing is drawn, so nothing is replaced.
-		_reporter = _Reporter.new(get_tree())
-		_native = _NativePass.new(self, _reporter.census)
-		_playback = _Playback.new(self, _link, _reporter, _native)
+		_reporter = ScReporter.new(get_tree())
+		_native = ScNativePass.new(self, _reporter.census)
+		_playback = ScPlayback.new(self, _link, _reporter, _native)
 		_playback.frame_shown.connect(frame_shown.emit)
 		_link.welcomed.connect(_reporter.restart)
 		_link.lost.connect(_playback.reset)
 		_link.received.connect(_on_received)
 		if _is_for_capture:
-			_director = _Director.new(self, _link, _reporter, _native)
+			_director = ScDirector.new(self, _link, _reporter, _native)
 		# The one moment when tweens, animation and interpolation have all had their turn.
 		RenderingServer.frame_pre_draw.connect(_on_frame_pre_draw)
 		_set_enabled(enabled)
@@ -94,14 +102,14 @@ func _connect_to_service() -> void:
 	var endpoint := OS.get_environment("STATECAST_ENDPOINT")
 	if endpoint.is_empty():
 		endpoint = ProjectSettings.get_setting("statecast/endpoint", _DEFAULT_ENDPOINT)
-	var address := _Link.parse_endpoint(endpoint)
+	var address := ScLink.parse_endpoint(endpoint)
 	if address.is_empty():
 		push_error("Statecast: the endpoint '%s' is not like %s" % [endpoint, _DEFAULT_ENDPOINT])
 		return
 	var hello := {
 		"adapter": "Godot %s" % Engine.get_version_info().string,
 		"features": ["capture"] if _is_for_capture else [],
-		"actions": _Controls.actions(),
+		"actions": ScControls.actions(),
 	}
 	_link.start(address[0], address[1], OS.get_environment("STATECAST_TOKEN"), hello)
 

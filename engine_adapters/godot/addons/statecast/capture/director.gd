@@ -4,11 +4,11 @@ extends RefCounted
 ## Between commands it keeps the main thread, so nothing in the game can move, not even what
 ## ignores pausing.
 
-const Lens := preload("../scene/lens.gd")
-const Link := preload("../wire/link.gd")
-const NativePass := preload("../display/native_pass.gd")
-const Reporter := preload("../scene/reporter.gd")
-const Studio := preload("studio.gd")
+const ScLens := preload("../scene/lens.gd")
+const ScLink := preload("../wire/link.gd")
+const ScNativePass := preload("../display/native_pass.gd")
+const ScReporter := preload("../scene/reporter.gd")
+const ScStudio := preload("studio.gd")
 
 ## With nobody to give commands for this long, the game quits.
 const _ABANDONED_MSEC := 10_000
@@ -17,10 +17,10 @@ const _QUIET_USEC := 10_000
 const _QUIET_AFTER_MSEC := 500
 
 var _tree: SceneTree
-var _link: Link
-var _reporter: Reporter
-var _native: NativePass
-var _studio: Studio
+var _link: ScLink
+var _reporter: ScReporter
+var _native: ScNativePass
+var _studio: ScStudio
 var _commands: Array[Dictionary] = []
 var _step_id := 0
 var _ticks_left := 0
@@ -28,12 +28,12 @@ var _is_quitting := false
 var _photographed_at := -INF
 
 
-func _init(host: Node, link: Link, reporter: Reporter, native: NativePass) -> void:
+func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass) -> void:
 	_tree = host.get_tree()
 	_link = link
 	_reporter = reporter
 	_native = native
-	_studio = Studio.new(host, reporter, native)
+	_studio = ScStudio.new(host, reporter, native)
 
 
 func take_command(command: Dictionary) -> void:
@@ -110,7 +110,7 @@ func _photograph_play() -> void:
 	var is_due := _reporter.time - _photographed_at >= _interval()
 	if _link.is_open:
 		_send_update(is_due)
-		var size := NativePass.picture_size(_tree.root)
+		var size := ScNativePass.picture_size(_tree.root)
 		var capture := {"camera": {"width": size.x, "height": size.y}, "color": true, "depth": true}
 		if is_due and _studio.refusal(capture).is_empty():
 			_photographed_at = _reporter.time
@@ -125,7 +125,7 @@ func _send_update(must_audit: bool) -> void:
 	var camera := _tree.root.get_camera_3d()
 	var update := _reporter.write(camera, {})
 	if camera:
-		var lens: Lens = Lens.of_node(camera, NativePass.picture_size(_tree.root))
+		var lens: ScLens = ScLens.of_node(camera, ScNativePass.picture_size(_tree.root))
 		update.views = [{"camera": lens.to_message()}]
 	_link.send({"update": update})
 

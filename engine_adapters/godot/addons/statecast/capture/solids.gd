@@ -1,8 +1,8 @@
 extends RefCounted
 ## Stand-ins for blended materials that write depth. Holes cut by a texture stay open.
 
-const Fingerprint := preload("../scene/fingerprint.gd")
-const Materials := preload("../scene/materials.gd")
+const ScFingerprint := preload("../scene/fingerprint.gd")
+const ScMaterials := preload("../scene/materials.gd")
 
 const _CUT_OUT_BELOW := 0.25
 
@@ -12,14 +12,14 @@ static var _modes := {
 	"depth_draw_opaque": RegEx.create_from_string(r"\bdepth_draw_never\b"),
 }
 
-var _fingerprint := Fingerprint.new()
+var _fingerprint := ScFingerprint.new()
 ## Kept, because each needs a shader compiled.
 var _made: Dictionary[String, Material] = {}
 
 
 ## Null if the material writes depth as it is.
 func of(material: Material) -> Material:
-	if not Materials.is_see_through(material):
+	if not ScMaterials.is_see_through(material):
 		return null
 	var digest := _fingerprint.of_resource(material)
 	if not _made.has(digest):
@@ -32,7 +32,7 @@ func of(material: Material) -> Material:
 static func _of_standard(material: BaseMaterial3D) -> Material:
 	var solid: BaseMaterial3D = material.duplicate()
 	solid.transparency = BaseMaterial3D.TRANSPARENCY_DISABLED
-	if Materials.has_holes(material):
+	if ScMaterials.has_holes(material):
 		solid.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA_SCISSOR
 	if material.transparency != BaseMaterial3D.TRANSPARENCY_ALPHA_SCISSOR:
 		solid.alpha_scissor_threshold = _CUT_OUT_BELOW

@@ -1,21 +1,21 @@
 extends RefCounted
 ## Rearranges the world for one picture, in the RenderingServer alone, and then puts it back.
 
-const BatchSource := preload("../scene/batch_source.gd")
-const Census := preload("../scene/census.gd")
-const Layers := preload("../layers.gd")
-const Materials := preload("../scene/materials.gd")
-const Solids := preload("solids.gd")
-const Source := preload("../scene/source.gd")
-const Tracker := preload("../scene/tracker.gd")
+const ScBatchSource := preload("../scene/batch_source.gd")
+const ScCensus := preload("../scene/census.gd")
+const ScLayers := preload("../layers.gd")
+const ScMaterials := preload("../scene/materials.gd")
+const ScSolids := preload("solids.gd")
+const ScSource := preload("../scene/source.gd")
+const ScTracker := preload("../scene/tracker.gd")
 
-var _census: Census
-var _tracker: Tracker
-var _solids := Solids.new()
+var _census: ScCensus
+var _tracker: ScTracker
+var _solids := ScSolids.new()
 var _undo: Array[Callable] = []
 
 
-func _init(census: Census, tracker: Tracker) -> void:
+func _init(census: ScCensus, tracker: ScTracker) -> void:
 	_census = census
 	_tracker = tracker
 
@@ -29,7 +29,7 @@ func strike() -> void:
 ## Hides whatever draws and has no parts, such as particles and labels.
 func hide_effects() -> void:
 	for node in _census.geometry:
-		var source: Source = _tracker.sources.get(node)
+		var source: ScSource = _tracker.sources.get(node)
 		if node is GeometryInstance3D and (source == null or source.parts.is_empty()):
 			_set_layers(node, 0)
 
@@ -46,35 +46,37 @@ func isolate(ids: Array, staged_from_world: Transform3D, cull_mask: int, solid: 
 	for nodes: Dictionary in [_census.lights, _census.probes]:
 		for node: VisualInstance3D in nodes:
 			if node.layers & cull_mask:
-				_set_layers(node, node.layers | Layers.STAGE)
+				_set_layers(node, node.layers | ScLayers.STAGE)
 	var wanted := {}
 	for id: int in ids:
 		wanted[id] = true
 	var shown: Array[int] = []
-	for source: Source in _tracker.sources.values():
-		var parts := source.parts.filter(func(part: Source.Part) -> bool: return part.id in wanted)
+	for source: ScSource in _tracker.sources.values():
+		var parts := source.parts.filter(
+			func(part: ScSource.ScPart) -> bool: return part.id in wanted
+		)
 		if parts.is_empty():
 			continue
 		var world_from_node := source.node.get_global_transform_interpolated()
-		if source is BatchSource:
-			for part: Source.Part in parts:
+		if source is ScBatchSource:
+			for part: ScSource.ScPart in parts:
 				_add_copy(source.node, part, staged_from_world * world_from_node)
 		else:
 			parts = source.parts  # A skinned mesh comes whole.
 			var instance: RID = source.node.get_instance()
-			_set_layers(source.node, source.node.layers | Layers.STAGE)
+			_set_layers(source.node, source.node.layers | ScLayers.STAGE)
 			RenderingServer.instance_set_transform(instance, staged_from_world * world_from_node)
 			_undo.append(RenderingServer.instance_set_transform.bind(instance, world_from_node))
 		if solid:
 			_solidify(source)
-		for part: Source.Part in parts:
+		for part: ScSource.ScPart in parts:
 			shown.append(part.id)
 	return shown
 
 
 ## Makes every part write depth.
 func solidify_all() -> void:
-	for source: Source in _tracker.sources.values():
+	for source: ScSource in _tracker.sources.values():
 		_solidify(source)
 
 
@@ -84,27 +86,27 @@ func _set_layers(node: VisualInstance3D, layers: int) -> void:
 
 
 ## A cell of a batch has no instance of its own to move.
-func _add_copy(node: Node3D, part: Source.Part, staged_from_node: Transform3D) -> void:
+func _add_copy(node: Node3D, part: ScSource.ScPart, staged_from_node: Transform3D) -> void:
 	var copy := RenderingServer.instance_create2(part.mesh.get_rid(), node.get_world_3d().scenario)
 	RenderingServer.instance_set_transform(copy, staged_from_node * part.node_from_mesh)
-	RenderingServer.instance_set_layer_mask(copy, Layers.STAGE)
+	RenderingServer.instance_set_layer_mask(copy, ScLayers.STAGE)
 	if node is GeometryInstance3D:
 		RenderingServer.instance_geometry_set_material_override(copy, _rid(node.material_override))
 		RenderingServer.instance_geometry_set_cast_shadows_setting(copy, node.cast_shadow as int)
 	_undo.append(RenderingServer.free_rid.bind(copy))
 
 
-func _solidify(source: Source) -> void:
+func _solidify(source: ScSource) -> void:
 	var meshes: Dictionary[Mesh, bool] = {}
 	for part in source.parts:
 		meshes[part.mesh] = true
 	for mesh in meshes:
-		var materials := Materials.of(source.node, mesh)
+		var materials := ScMaterials.of(source.node, mesh)
 		for surface in materials.size():
 			var solid := _solids.of(materials[surface])
 			if solid:
 				_replace_material(source.node, mesh, surface, solid)
-		if source.node is GeometryInstance3D and materials.all(Materials.is_blended):
+		if source.node is GeometryInstance3D and materials.all(ScMaterials.is_blended):
 			_set_shadowless(source.node)
 
 

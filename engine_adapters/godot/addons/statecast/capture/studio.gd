@@ -4,16 +4,16 @@ extends RefCounted
 ## It runs just before a frame is drawn and has the renderer draw extra ones, in which no time
 ## passes. So the pixels show exactly the poses that the tick's update gives.
 
-const Census := preload("../scene/census.gd")
-const DepthShader := preload("depth.gdshader")
-const Floats := preload("../wire/floats.gd")
-const Layers := preload("../layers.gd")
-const Lens := preload("../scene/lens.gd")
-const Lighting := preload("../scene/lighting.gd")
-const NativePass := preload("../display/native_pass.gd")
-const Offscreen := preload("../display/offscreen.gd")
-const Reporter := preload("../scene/reporter.gd")
-const Stage := preload("stage.gd")
+const ScCensus := preload("../scene/census.gd")
+const ScDepthShader := preload("depth.gdshader")
+const ScFloats := preload("../wire/floats.gd")
+const ScLayers := preload("../layers.gd")
+const ScLens := preload("../scene/lens.gd")
+const ScLighting := preload("../scene/lighting.gd")
+const ScNativePass := preload("../display/native_pass.gd")
+const ScOffscreen := preload("../display/offscreen.gd")
+const ScReporter := preload("../scene/reporter.gd")
+const ScStage := preload("stage.gd")
 
 const _LOG18 := 2
 const _MOST_SIDE := 8192
@@ -43,24 +43,24 @@ const _VIEWPORT_SETTINGS: Array[StringName] = [
 ]
 
 var _root: Window
-var _census: Census
-var _native: NativePass
-var _stage: Stage
-var _color := Offscreen.new()
-var _depth := Offscreen.new()
+var _census: ScCensus
+var _native: ScNativePass
+var _stage: ScStage
+var _color := ScOffscreen.new()
+var _depth := ScOffscreen.new()
 var _quad := QuadMesh.new()
 var _settled_probes: Dictionary[int, bool] = {}
 
 
-func _init(host: Node, reporter: Reporter, native: NativePass) -> void:
+func _init(host: Node, reporter: ScReporter, native: ScNativePass) -> void:
 	_root = host.get_tree().root
 	_census = reporter.census
 	_native = native
-	_stage = Stage.new(reporter.census, reporter.tracker)
+	_stage = ScStage.new(reporter.census, reporter.tracker)
 	_depth.make_plain()
 	_quad.size = Vector2(2.0, 2.0)
 	_quad.material = ShaderMaterial.new()
-	_quad.material.shader = DepthShader
+	_quad.material.shader = ScDepthShader
 	_quad.material.render_priority = Material.RENDER_PRIORITY_MAX
 	host.add_child(_color, false, Node.INTERNAL_MODE_BACK)
 	host.add_child(_depth, false, Node.INTERNAL_MODE_BACK)
@@ -85,7 +85,7 @@ func refusal(capture: Dictionary) -> String:
 func take(capture: Dictionary) -> Array:
 	var camera := _root.get_camera_3d()
 	var lens := _lens(capture.camera)
-	var cull_mask := (camera.cull_mask if camera else 0xFFFFF) & ~Layers.RESERVED
+	var cull_mask := (camera.cull_mask if camera else 0xFFFFF) & ~ScLayers.RESERVED
 	var done := capture.merged({"camera": lens.to_message()}, true)
 	var captured := {"capture": done}
 	var result: Array = [captured]
@@ -97,10 +97,10 @@ func take(capture: Dictionary) -> Array:
 	if capture.get("isolate", false):
 		var staged_from_world := Transform3D.IDENTITY
 		if capture.has("staged_from_world"):
-			staged_from_world = Floats.to_transform(capture.staged_from_world)
+			staged_from_world = ScFloats.to_transform(capture.staged_from_world)
 		var ids: Array = capture.get("parts", [])
 		done.parts = _stage.isolate(ids, staged_from_world, cull_mask, capture.get("solid", false))
-		cull_mask = Layers.STAGE
+		cull_mask = ScLayers.STAGE
 	else:
 		if not capture.get("effects", false):
 			_stage.hide_effects()
@@ -119,10 +119,10 @@ func take(capture: Dictionary) -> Array:
 	return result
 
 
-func _lens(camera: Dictionary) -> Lens:
+func _lens(camera: Dictionary) -> ScLens:
 	if camera.has("world_from_camera"):
-		return Lens.of_message(camera)
-	return Lens.of_node(_root.get_camera_3d(), Vector2i(camera.width, camera.height))
+		return ScLens.of_message(camera)
+	return ScLens.of_node(_root.get_camera_3d(), Vector2i(camera.width, camera.height))
 
 
 func _draw() -> void:
@@ -130,15 +130,15 @@ func _draw() -> void:
 	RenderingServer.force_draw(false, 0.0)
 
 
-func _take_depth(lens: Lens, cull_mask: int) -> PackedByteArray:
+func _take_depth(lens: ScLens, cull_mask: int) -> PackedByteArray:
 	_stage.hide_lights()
 	var quad := RenderingServer.instance_create2(_quad.get_rid(), _root.find_world_3d().scenario)
-	RenderingServer.instance_set_layer_mask(quad, Layers.DEPTH)
+	RenderingServer.instance_set_layer_mask(quad, ScLayers.DEPTH)
 	var in_view := Vector3(lens.centre.x, lens.centre.y, -lens.near)
 	RenderingServer.instance_set_transform(quad, lens.world_from_camera.translated_local(in_view))
 	RenderingServer.instance_set_extra_visibility_margin(quad, 1.0)
 	_depth.mesh_lod_threshold = _root.mesh_lod_threshold
-	_depth.order(lens, cull_mask | Layers.DEPTH)
+	_depth.order(lens, cull_mask | ScLayers.DEPTH)
 	_draw()
 	RenderingServer.free_rid(quad)
 	return _depth.read()
@@ -157,7 +157,7 @@ func _match_game(camera: Camera3D) -> void:
 func _is_temporal(camera: Camera3D) -> bool:
 	if _root.use_taa or _root.scaling_3d_mode == Viewport.SCALING_3D_MODE_FSR2:
 		return true
-	var environment := Lighting.environment_of(camera) if camera else null
+	var environment := ScLighting.environment_of(camera) if camera else null
 	return (
 		environment != null
 		and (
@@ -173,7 +173,7 @@ func _settle_probes(cull_mask: int) -> void:
 	for probe in _census.probes:
 		if probe is ReflectionProbe and not _settled_probes.has(probe.get_instance_id()):
 			_settled_probes[probe.get_instance_id()] = true
-			var lens := Lens.new()
+			var lens := ScLens.new()
 			lens.size = Vector2i(64, 64)
 			lens.world_from_camera = probe.global_transform.orthonormalized()
 			lens.height = 0.1

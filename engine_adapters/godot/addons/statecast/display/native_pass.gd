@@ -5,16 +5,16 @@ extends RefCounted
 ## notifiers only work while some camera looks at them: a view of a few pixels, which follows the
 ## game's camera and sees nothing else, stands in for it.
 
-const Census := preload("../scene/census.gd")
-const Layers := preload("../layers.gd")
-const Lens := preload("../scene/lens.gd")
-const Offscreen := preload("offscreen.gd")
+const ScCensus := preload("../scene/census.gd")
+const ScLayers := preload("../layers.gd")
+const ScLens := preload("../scene/lens.gd")
+const ScOffscreen := preload("offscreen.gd")
 
 const _LOOKOUT_SIDE := 48
 
 var _root: Window
-var _census: Census
-var _lookout := Offscreen.new()
+var _census: ScCensus
+var _lookout := ScOffscreen.new()
 var _lookout_size := Vector2i(2, 2)
 var _lookout_aspect := 1.0
 var _is_off := false
@@ -27,7 +27,7 @@ static func picture_size(root: Window) -> Vector2i:
 	return Vector2i(size.round()).maxi(1)
 
 
-func _init(host: Node, census: Census) -> void:
+func _init(host: Node, census: ScCensus) -> void:
 	_root = host.get_tree().root
 	_census = census
 	_lookout.make_plain()
@@ -43,12 +43,12 @@ func switch_off() -> void:
 		return
 	# The game may have set any of these masks since the last frame, and nothing would say so.
 	for notifier in _census.notifiers:
-		var mask := Layers.WATCHED if notifier.layers & camera.cull_mask else 0
+		var mask := ScLayers.WATCHED if notifier.layers & camera.cull_mask else 0
 		if not _is_window_held:
-			mask |= notifier.layers & ~Layers.RESERVED
+			mask |= notifier.layers & ~ScLayers.RESERVED
 		RenderingServer.instance_set_layer_mask(notifier.get_instance(), mask)
 	_fit_lookout(picture_size(_root).aspect())
-	_lookout.order(Lens.of_node(camera, _lookout_size), Layers.WATCHED)
+	_lookout.order(ScLens.of_node(camera, _lookout_size), ScLayers.WATCHED)
 
 
 func switch_on() -> void:

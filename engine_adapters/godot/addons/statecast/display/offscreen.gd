@@ -1,7 +1,7 @@
 extends SubViewport
 ## A view of the game's world through a camera that the game cannot see. It draws only when asked.
 
-const Lens := preload("../scene/lens.gd")
+const ScLens := preload("../scene/lens.gd")
 
 var camera := RenderingServer.camera_create()
 
@@ -37,7 +37,7 @@ func make_plain() -> void:
 
 
 ## Has the renderer's next frame draw this view.
-func order(lens: Lens, cull_mask: int) -> void:
+func order(lens: ScLens, cull_mask: int) -> void:
 	size = lens.size
 	lens.apply(camera)
 	RenderingServer.camera_set_cull_mask(camera, cull_mask)

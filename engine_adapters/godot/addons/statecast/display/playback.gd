@@ -3,12 +3,12 @@ extends RefCounted
 
 signal frame_shown(tick: int)
 
-const Lens := preload("../scene/lens.gd")
-const Link := preload("../wire/link.gd")
-const NativePass := preload("native_pass.gd")
-const Orders := preload("orders.gd")
-const Reporter := preload("../scene/reporter.gd")
-const Screen := preload("screen.gd")
+const ScLens := preload("../scene/lens.gd")
+const ScLink := preload("../wire/link.gd")
+const ScNativePass := preload("native_pass.gd")
+const ScOrders := preload("orders.gd")
+const ScReporter := preload("../scene/reporter.gd")
+const ScScreen := preload("screen.gd")
 
 const _MOST_SIDE := 8192.0
 const _MOST_PIXELS := 7680.0 * 4320.0
@@ -27,11 +27,11 @@ var lockstep := false
 var render_scale := 1.0
 
 var _root: Window
-var _link: Link
-var _reporter: Reporter
-var _native: NativePass
-var _screen := Screen.new()
-var _orders := Orders.new()
+var _link: ScLink
+var _reporter: ScReporter
+var _native: ScNativePass
+var _screen := ScScreen.new()
+var _orders := ScOrders.new()
 var _is_software := _renders_in_software()
 var _is_first := true
 var _has_frame := false
@@ -44,7 +44,7 @@ var _ticked_at := 0
 var _drawn_at := 0
 
 
-func _init(host: Node, link: Link, reporter: Reporter, native: NativePass) -> void:
+func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass) -> void:
 	_root = host.get_tree().root
 	_link = link
 	_reporter = reporter
@@ -66,7 +66,7 @@ func is_showing() -> bool:
 
 ## Forgets every frame and order, and gives the window back to the game.
 func reset() -> void:
-	_orders = Orders.new()
+	_orders = ScOrders.new()
 	_arrived = []
 	_has_frame = false
 	_camera_id = 0
@@ -106,15 +106,15 @@ func take_error(error: Dictionary) -> void:
 
 
 func _view(camera: Camera3D) -> Dictionary:
-	var size := Vector2(NativePass.picture_size(_root)) * render_scale
+	var size := Vector2(ScNativePass.picture_size(_root)) * render_scale
 	size *= minf(1.0, minf(_MOST_SIDE / maxf(size.x, size.y), sqrt(_MOST_PIXELS / size.x / size.y)))
-	var lens: Lens = Lens.of_node(camera, Vector2i(size).maxi(1))
+	var lens: ScLens = ScLens.of_node(camera, Vector2i(size).maxi(1))
 	var position := lens.world_from_camera.origin
 	var is_cut := camera.get_instance_id() != _camera_id
 	is_cut = is_cut or position.distance_to(_camera_position) > _CUT_METRES
 	_camera_id = camera.get_instance_id()
 	_camera_position = position
-	var is_ordered := _orders.count() < Orders.MOST
+	var is_ordered := _orders.count() < ScOrders.MOST
 	if is_ordered:
 		_orders.place(_reporter.tick)
 	return {"camera": lens.to_message(), "draw": is_ordered, "cut": is_cut}

@@ -1,7 +1,7 @@
 extends "source.gd"
 ## A GridMap or a MultiMeshInstance3D: a part for each cell or instance.
 
-const Materials := preload("materials.gd")
+const ScMaterials := preload("materials.gd")
 
 ## A larger MultiMesh is taken for an effect, such as grass, and is not tracked.
 const MULTIMESH_INSTANCES := 4096
@@ -13,7 +13,7 @@ var _signature := []
 var _read_at := -_REREAD_FRAMES
 
 
-func signature(_kinds: Kinds) -> Array:
+func signature(_kinds: ScKinds) -> Array:
 	if Engine.get_process_frames() - _read_at >= _REREAD_FRAMES:
 		_read_at = Engine.get_process_frames()
 		_signature = [_placements().hash(), node.get(&"material_override")]
@@ -25,13 +25,13 @@ func expire() -> void:
 	_read_at = -_REREAD_FRAMES
 
 
-func describe(kinds: Kinds) -> Array[Part]:
-	var made: Array[Part] = []
+func describe(kinds: ScKinds) -> Array[ScPart]:
+	var made: Array[ScPart] = []
 	var placements := _placements()
 	var node_scale := node.global_basis.get_scale()
 	var kind_of_mesh: Dictionary[Mesh, int] = {}
 	for index in range(0, placements.size(), 2):
-		var part := Part.new()
+		var part := ScPart.new()
 		part.node_from_mesh = placements[index]
 		part.mesh = placements[index + 1]
 		if part.mesh.get_surface_count() == 0:
@@ -45,10 +45,10 @@ func describe(kinds: Kinds) -> Array[Part]:
 	return made
 
 
-func _appearance(mesh: Mesh) -> Kinds.Appearance:
-	var appearance := Kinds.Appearance.new()
+func _appearance(mesh: Mesh) -> ScKinds.ScAppearance:
+	var appearance := ScKinds.ScAppearance.new()
 	appearance.mesh = mesh
-	appearance.materials = Materials.of(node, mesh)
+	appearance.materials = ScMaterials.of(node, mesh)
 	appearance.label = mesh.resource_name if mesh.resource_name else String(node.name)
 	if node is GeometryInstance3D:
 		appearance.casts_shadow = node.cast_shadow != GeometryInstance3D.SHADOW_CASTING_SETTING_OFF

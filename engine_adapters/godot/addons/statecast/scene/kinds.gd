@@ -1,25 +1,25 @@
 extends RefCounted
 ## The table of kinds: one for each mesh with its materials, and for each bone of a skinned one.
 
-const Fingerprint := preload("fingerprint.gd")
-const Floats := preload("../wire/floats.gd")
-const Materials := preload("materials.gd")
-const Palette := preload("palette.gd")
-const Shape := preload("shape.gd")
+const ScFingerprint := preload("fingerprint.gd")
+const ScFloats := preload("../wire/floats.gd")
+const ScMaterials := preload("materials.gd")
+const ScPalette := preload("palette.gd")
+const ScShape := preload("shape.gd")
 
 const _REMEMBERED := 16_384
 
-var fingerprint := Fingerprint.new()
-var palette := Palette.new()
+var fingerprint := ScFingerprint.new()
+var palette := ScPalette.new()
 
-var _shapes: Dictionary[int, Shape] = {}
+var _shapes: Dictionary[int, ScShape] = {}
 var _ids: Dictionary[String, int] = {}
 var _colors: Dictionary[String, PackedFloat32Array] = {}
 var _unsent: Array[Dictionary] = []
 
 
 ## What a part looks like, before it is told apart by bone.
-class Appearance:
+class ScAppearance:
 	var mesh: Mesh
 	var materials: Array[Material]
 	var overlay: Material
@@ -27,22 +27,22 @@ class Appearance:
 	var casts_shadow := true
 
 
-func shape_of(mesh: Mesh) -> Shape:
+func shape_of(mesh: Mesh) -> ScShape:
 	var id := mesh.get_instance_id()
 	if not (_shapes.has(id) and _shapes[id].is_current):
 		if _shapes.size() > _REMEMBERED:
 			_shapes.clear()
-		_shapes[id] = Shape.new(mesh)
+		_shapes[id] = ScShape.new(mesh)
 	return _shapes[id]
 
 
 ## The handle of a rigid mesh's kind, when it is drawn at `scale`.
-func of_mesh(appearance: Appearance, scale: Vector3) -> int:
+func of_mesh(appearance: ScAppearance, scale: Vector3) -> int:
 	var has_proxy := shape_of(appearance.mesh).needs_proxy(scale)
-	return _find(appearance, "", has_proxy and not appearance.materials.any(Materials.has_holes))
+	return _find(appearance, "", has_proxy and not appearance.materials.any(ScMaterials.has_holes))
 
 
-func of_bone(appearance: Appearance, bone: String) -> int:
+func of_bone(appearance: ScAppearance, bone: String) -> int:
 	return _find(appearance, bone, false)
 
 
@@ -64,24 +64,27 @@ func forget() -> void:
 	_unsent.clear()
 
 
-func _find(appearance: Appearance, bone: String, has_proxy: bool) -> int:
+func _find(appearance: ScAppearance, bone: String, has_proxy: bool) -> int:
 	var shape := shape_of(appearance.mesh)
 	var surfaces := shape.digest + fingerprint.of_resource(appearance.overlay)
 	for material in appearance.materials:
 		surfaces += "/" + fingerprint.of_resource(material)
-	var key := Fingerprint.of_value([surfaces, bone, has_proxy, appearance.casts_shadow])
+	var key := ScFingerprint.of_value([surfaces, bone, has_proxy, appearance.casts_shadow])
 	if _ids.has(key):
 		return _ids[key]
 
 	if not _colors.has(surfaces):
-		_colors[surfaces] = Floats.of_color(palette.of_mesh(appearance.mesh, appearance.materials))
+		_colors[surfaces] = ScFloats.of_color(
+			palette.of_mesh(appearance.mesh, appearance.materials)
+		)
 	_ids[key] = _ids.size() + 1
 	var label := appearance.label + ("/" + bone if bone else "")
 	var kind := {
 		"id": _ids[key],
 		"key": key,
 		"color": _colors[surfaces],
-		"shadowless": not appearance.casts_shadow or appearance.materials.all(Materials.is_blended),
+		"shadowless":
+		not appearance.casts_shadow or appearance.materials.all(ScMaterials.is_blended),
 		"label": label.left(60),
 	}
 	if has_proxy:

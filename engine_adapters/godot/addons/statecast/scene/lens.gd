@@ -1,7 +1,7 @@
 extends RefCounted
 ## A camera as plain values: what the wire says of it and what the renderer is given always agree.
 
-const Floats := preload("../wire/floats.gd")
+const ScFloats := preload("../wire/floats.gd")
 
 ## Stands for a far plane at infinity, which Godot cannot draw.
 const _FARTHEST := 100_000.0
@@ -50,7 +50,7 @@ static func of_message(camera: Dictionary) -> RefCounted:
 		return null
 	var lens := new()
 	lens.size = Vector2i(camera.width, camera.height)
-	lens.world_from_camera = Floats.to_transform(pose).orthonormalized()
+	lens.world_from_camera = ScFloats.to_transform(pose).orthonormalized()
 	lens.is_orthogonal = clip[14] == 0.0
 	if lens.is_orthogonal:
 		lens.near = (clip[11] + 1.0) / clip[10]
@@ -77,8 +77,8 @@ func to_message() -> Dictionary:
 	return {
 		"width": size.x,
 		"height": size.y,
-		"world_from_camera": Floats.of_transform(world_from_camera),
-		"clip_from_camera": Floats.of_projection(clip_from_camera),
+		"world_from_camera": ScFloats.of_transform(world_from_camera),
+		"clip_from_camera": ScFloats.of_projection(clip_from_camera),
 	}
 
 

@@ -1,23 +1,23 @@
 extends RefCounted
 ## The wire's `Environment`, read from the game's lights, decals and Environment resource.
 
-const Census := preload("census.gd")
-const Fingerprint := preload("fingerprint.gd")
-const Floats := preload("../wire/floats.gd")
-const Kinds := preload("kinds.gd")
+const ScCensus := preload("census.gd")
+const ScFingerprint := preload("fingerprint.gd")
+const ScFloats := preload("../wire/floats.gd")
+const ScKinds := preload("kinds.gd")
 
 ## The service's limit on lamps, and on decals. Those past it are left out.
 const _MOST := 1024
 ## Stands for a sky whose colour only its shader knows.
 const _DAYLIGHT := Color(0.35, 0.5, 0.75)
 
-var _census: Census
-var _kinds: Kinds
+var _census: ScCensus
+var _kinds: ScKinds
 var _panorama: Texture2D
 var _panorama_color: Color
 
 
-func _init(census: Census, kinds: Kinds) -> void:
+func _init(census: ScCensus, kinds: ScKinds) -> void:
 	_census = census
 	_kinds = kinds
 
@@ -34,8 +34,8 @@ func read(camera: Camera3D) -> Dictionary:
 	var environment := environment_of(camera)
 	var background := _background(environment)
 	var message := {
-		"ambient": Floats.of_color(_ambient(environment, background)),
-		"background": Floats.of_color(background),
+		"ambient": ScFloats.of_color(_ambient(environment, background)),
+		"background": ScFloats.of_color(background),
 		"fog": _fog(environment),
 		"lamps": [],
 		"decals": [],
@@ -53,8 +53,8 @@ func read(camera: Camera3D) -> Dictionary:
 	if sun:
 		message.sun = {
 			"direction":
-			Floats.of_vector(sun.get_global_transform_interpolated().basis.z.normalized()),
-			"color": Floats.of_color(_color_of(sun)),
+			ScFloats.of_vector(sun.get_global_transform_interpolated().basis.z.normalized()),
+			"color": ScFloats.of_color(_color_of(sun)),
 			"shadow": clampf(sun.shadow_opacity, 0.0, 1.0) if sun.shadow_enabled else 0.0,
 		}
 	for decal in _census.decals:
@@ -74,11 +74,11 @@ static func _color_of(light: Light3D) -> Color:
 static func _lamp(light: Light3D) -> Dictionary:
 	var pose := light.get_global_transform_interpolated()
 	return {
-		"position": Floats.of_vector(pose.origin),
-		"color": Floats.of_color(_color_of(light)),
+		"position": ScFloats.of_vector(pose.origin),
+		"color": ScFloats.of_color(_color_of(light)),
 		"range": light.get_param(Light3D.PARAM_RANGE),
 		"decay": light.get_param(Light3D.PARAM_ATTENUATION),
-		"direction": Floats.of_vector(-pose.basis.z.normalized()),
+		"direction": ScFloats.of_vector(-pose.basis.z.normalized()),
 		"cone_degrees": light.spot_angle if light is SpotLight3D else 0.0,
 	}
 
@@ -88,8 +88,8 @@ func _decal(decal: Decal) -> Dictionary:
 	var emission := _kinds.fingerprint.of_resource(decal.texture_emission)
 	var world_from_box := decal.get_global_transform_interpolated().scaled_local(decal.size / 2.0)
 	return {
-		"kind": Fingerprint.of_value([albedo, emission, decal.modulate.to_rgba32()]),
-		"world_from_box": Floats.of_transform(world_from_box),
+		"kind": ScFingerprint.of_value([albedo, emission, decal.modulate.to_rgba32()]),
+		"world_from_box": ScFloats.of_transform(world_from_box),
 	}
 
 
@@ -145,4 +145,4 @@ static func _fog(environment: Environment) -> Variant:
 		var middle := (environment.fog_depth_begin + environment.fog_depth_end) / 2.0
 		density = -log(1.0 - clampf(density, 0.0, 1.0) / 2.0) / maxf(middle, 0.001)
 	var color := environment.fog_light_color.srgb_to_linear() * environment.fog_light_energy
-	return {"color": Floats.of_color(color), "density": maxf(density, 0.0)}
+	return {"color": ScFloats.of_color(color), "density": maxf(density, 0.0)}

@@ -1,9 +1,9 @@
 extends "source.gd"
 ## A MeshInstance3D or the root of a CSG tree: one part, or one for each bone if it is skinned.
 
-const Floats := preload("../wire/floats.gd")
-const Materials := preload("materials.gd")
-const Palette := preload("palette.gd")
+const ScFloats := preload("../wire/floats.gd")
+const ScMaterials := preload("materials.gd")
+const ScPalette := preload("palette.gd")
 
 var _skin: SkinReference
 var _skeleton: Skeleton3D
@@ -12,30 +12,30 @@ var _first_material: Material
 var _first_tint: Color
 
 
-func signature(kinds: Kinds) -> Array:
+func signature(kinds: ScKinds) -> Array:
 	var mesh := _mesh()
 	if mesh == null:
 		return []
-	var materials := Materials.of(node, mesh)
+	var materials := ScMaterials.of(node, mesh)
 	var tint: Variant = materials[0].get(&"albedo_color") if materials[0] else null
 	var look := [materials, tint, node.material_overlay, node.cast_shadow]
 	return [kinds.shape_of(mesh), look, _skin_reference()]
 
 
-func describe(kinds: Kinds) -> Array[Part]:
+func describe(kinds: ScKinds) -> Array[ScPart]:
 	var mesh := _mesh()
 	if mesh == null:
 		return []
-	var appearance := Kinds.Appearance.new()
+	var appearance := ScKinds.ScAppearance.new()
 	appearance.mesh = mesh
-	appearance.materials = Materials.of(node, mesh)
+	appearance.materials = ScMaterials.of(node, mesh)
 	appearance.overlay = node.material_overlay
 	appearance.label = mesh.resource_name if mesh.resource_name else String(node.name)
 	appearance.casts_shadow = node.cast_shadow != GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
 
 	var made := _describe_bones(kinds, appearance)
 	if made.is_empty():
-		var whole := Part.new()
+		var whole := ScPart.new()
 		whole.kind = kinds.of_mesh(appearance, node.global_basis.get_scale())
 		whole.mesh_from_box = kinds.shape_of(mesh).mesh_from_box
 		made.append(whole)
@@ -46,7 +46,7 @@ func describe(kinds: Kinds) -> Array[Part]:
 	return made
 
 
-func node_from_mesh(part: Part) -> Transform3D:
+func node_from_mesh(part: ScPart) -> Transform3D:
 	if part.joint < 0:
 		return Transform3D.IDENTITY
 	# The matrix that the renderer skins with, so modifiers and ragdolls are included.
@@ -69,8 +69,8 @@ func _skin_reference() -> SkinReference:
 	return node.get_skin_reference() if node is MeshInstance3D else null
 
 
-func _describe_bones(kinds: Kinds, appearance: Kinds.Appearance) -> Array[Part]:
-	var made: Array[Part] = []
+func _describe_bones(kinds: ScKinds, appearance: ScKinds.ScAppearance) -> Array[ScPart]:
+	var made: Array[ScPart] = []
 	if is_instance_valid(_skeleton):
 		_skeleton.skeleton_updated.disconnect(_on_skeleton_updated)
 	_skin = _skin_reference()
@@ -85,7 +85,7 @@ func _describe_bones(kinds: Kinds, appearance: Kinds.Appearance) -> Array[Part]:
 			var bone_name := skin.get_bind_name(joint)
 			var bone := _skeleton.find_bone(bone_name) if bone_name else skin.get_bind_bone(joint)
 			if bone >= 0 and bone < _skeleton.get_bone_count():
-				var part := Part.new()
+				var part := ScPart.new()
 				part.kind = kinds.of_bone(appearance, _skeleton.get_bone_name(bone))
 				part.mesh_from_box = boxes[joint]
 				part.joint = joint
@@ -95,14 +95,14 @@ func _describe_bones(kinds: Kinds, appearance: Kinds.Appearance) -> Array[Part]:
 
 
 ## The part's own colour if the game has changed its material's, and else nothing.
-func _recolored(kinds: Kinds, appearance: Kinds.Appearance) -> PackedFloat32Array:
-	var tint := Palette.tint_of(appearance.materials[0])
+func _recolored(kinds: ScKinds, appearance: ScKinds.ScAppearance) -> PackedFloat32Array:
+	var tint := ScPalette.tint_of(appearance.materials[0])
 	if appearance.materials[0] != _first_material:
 		_first_material = appearance.materials[0]
 		_first_tint = tint
 	if _first_material == null or tint == _first_tint:
 		return PackedFloat32Array()
-	return Floats.of_color(kinds.palette.of_mesh(appearance.mesh, appearance.materials))
+	return ScFloats.of_color(kinds.palette.of_mesh(appearance.mesh, appearance.materials))
 
 
 func _on_skeleton_updated() -> void:

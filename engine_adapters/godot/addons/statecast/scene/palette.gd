@@ -1,7 +1,7 @@
 extends RefCounted
 ## Base colours, in linear RGB: what a mesh looks like from too far away to see its texture.
 
-const Shape := preload("shape.gd")
+const ScShape := preload("shape.gd")
 
 const _THUMBNAIL_SIDE := 128
 const _SAMPLES := 96
@@ -36,7 +36,7 @@ static func _albedo_setting(material: Material, property: StringName, type: int)
 func of_mesh(mesh: Mesh, materials: Array[Material]) -> Color:
 	var sum := Color(0.0, 0.0, 0.0, 0.0)
 	for surface in materials.size():
-		var arrays := Shape.triangles_of(mesh, surface)
+		var arrays := ScShape.triangles_of(mesh, surface)
 		if arrays:
 			var tint := tint_of(materials[surface])
 			sum += _sum_over_surface(arrays, materials[surface]) * Color(tint, 1.0)

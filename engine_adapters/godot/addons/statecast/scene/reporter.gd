@@ -1,11 +1,11 @@
 extends RefCounted
 ## Writes the wire's `Update`s: all that the service does not yet know of the game.
 
-const Census := preload("census.gd")
-const Controls := preload("controls.gd")
-const Kinds := preload("kinds.gd")
-const Lighting := preload("lighting.gd")
-const Tracker := preload("tracker.gd")
+const ScCensus := preload("census.gd")
+const ScControls := preload("controls.gd")
+const ScKinds := preload("kinds.gd")
+const ScLighting := preload("lighting.gd")
+const ScTracker := preload("tracker.gd")
 
 ## A game that keeps making meshes would grow the table of kinds for ever, so it is started afresh
 ## once it has doubled and grown by this many.
@@ -13,21 +13,21 @@ const _SPARE_KINDS := 1024
 
 var tick := 0
 var time := 0.0
-var census: Census
-var tracker: Tracker
-var controls := Controls.new()
+var census: ScCensus
+var tracker: ScTracker
+var controls := ScControls.new()
 
-var _kinds := Kinds.new()
-var _lighting: Lighting
+var _kinds := ScKinds.new()
+var _lighting: ScLighting
 var _is_full := true
 var _most_kinds := _SPARE_KINDS
 var _sent := {}
 
 
 func _init(tree: SceneTree) -> void:
-	census = Census.new(tree)
-	tracker = Tracker.new(census, _kinds)
-	_lighting = Lighting.new(census, _kinds)
+	census = ScCensus.new(tree)
+	tracker = ScTracker.new(census, _kinds)
+	_lighting = ScLighting.new(census, _kinds)
 
 
 ## Counts a frame of the game, which took `seconds`.

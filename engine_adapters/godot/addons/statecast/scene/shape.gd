@@ -1,7 +1,7 @@
 extends RefCounted
 ## What is worked out once about a mesh: its digest, its boxes and its triangles.
 
-const Fingerprint := preload("fingerprint.gd")
+const ScFingerprint := preload("fingerprint.gd")
 
 ## The least half-size of a box, in the mesh's units, so that a flat mesh has box coordinates.
 const THINNEST := 0.0005
@@ -55,10 +55,10 @@ func _init(mesh: Mesh) -> void:
 				hashed.append(arrays[index])
 			_triangle_count += arrays[Mesh.ARRAY_INDEX].size() / 3
 			outwardness += _signed_volume(arrays[Mesh.ARRAY_VERTEX], arrays[Mesh.ARRAY_INDEX])
-	digest = Fingerprint.of_value(hashed)
+	digest = ScFingerprint.of_value(hashed)
 	_faces_inwards = outwardness < -2.0  # The box itself holds 8.
 	_find_joint_boxes(mesh)
-	mesh.changed.connect(set.bind(&"is_current", false), CONNECT_ONE_SHOT)
+	mesh.changed.connect(_on_mesh_changed, CONNECT_ONE_SHOT)
 
 
 ## Whether a box is too poor a stand-in for the mesh, when it is drawn at `scale`.
@@ -86,6 +86,10 @@ func proxy(mesh: Mesh) -> Dictionary:
 				var inside := (box_from_mesh * vertex).clampf(-1.0, 1.0)
 				vertices.append_array([inside.x, inside.y, inside.z])
 	return {"vertices": vertices.to_byte_array(), "triangles": triangles.to_byte_array()}
+
+
+func _on_mesh_changed() -> void:
+	is_current = false
 
 
 ## In box coordinates, from a sample of the triangles. Godot's front faces wind clockwise.

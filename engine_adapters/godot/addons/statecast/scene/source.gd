@@ -9,20 +9,20 @@ signal moved(source: Node3D)
 signal altered(source: Node3D)
 signal dying(source: Node3D)
 
-const Entity := preload("entity.gd")
-const Kinds := preload("kinds.gd")
+const ScEntity := preload("entity.gd")
+const ScKinds := preload("kinds.gd")
 
 var node: Node3D
-var entity: Entity
+var entity: ScEntity
 ## Empty while the node is not shown.
-var parts: Array[Part] = []
+var parts: Array[ScPart] = []
 ## What `signature` gave when the parts were made.
 var described := []
 ## The physics frame by which interpolation will have caught up with its last move.
 var settles_at := 0
 
 
-class Part:
+class ScPart:
 	var id: int
 	var kind: int
 	var mesh: Mesh
@@ -66,15 +66,15 @@ func is_shown(cull_mask: int) -> bool:
 
 
 ## Values that differ whenever the parts must be made again. No signal reports most of them.
-func signature(_kinds: Kinds) -> Array:
+func signature(_kinds: ScKinds) -> Array:
 	return []
 
 
 ## Makes the parts, without their ids.
-func describe(_kinds: Kinds) -> Array[Part]:
+func describe(_kinds: ScKinds) -> Array[ScPart]:
 	return []
 
 
 ## Where a part's mesh is in the node's own space, in this frame.
-func node_from_mesh(part: Part) -> Transform3D:
+func node_from_mesh(part: ScPart) -> Transform3D:
 	return part.node_from_mesh

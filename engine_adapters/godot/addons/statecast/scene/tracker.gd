@@ -1,32 +1,32 @@
 extends RefCounted
 ## Follows the game's meshes, and says which entities and poses have changed.
 
-const BatchSource := preload("batch_source.gd")
-const Census := preload("census.gd")
-const Entity := preload("entity.gd")
-const Floats := preload("../wire/floats.gd")
-const Kinds := preload("kinds.gd")
-const MeshSource := preload("mesh_source.gd")
-const Source := preload("source.gd")
+const ScBatchSource := preload("batch_source.gd")
+const ScCensus := preload("census.gd")
+const ScEntity := preload("entity.gd")
+const ScFloats := preload("../wire/floats.gd")
+const ScKinds := preload("kinds.gd")
+const ScMeshSource := preload("mesh_source.gd")
+const ScSource := preload("source.gd")
 
 ## Godot has no signal for a swapped mesh or material, so this many sources are checked a frame.
 const _AUDITED_A_FRAME := 16
 
 ## By the node that each stands for.
-var sources: Dictionary[Node3D, Source] = {}
+var sources: Dictionary[Node3D, ScSource] = {}
 
-var _kinds: Kinds
-var _entities: Dictionary[int, Entity] = {}
+var _kinds: ScKinds
+var _entities: Dictionary[int, ScEntity] = {}
 var _last_entity_id := 0
 var _last_part_id := 0
 var _cull_mask := 0
 var _unaudited: Array = []
-var _suspect: Dictionary[Source, bool] = {}
-var _moving: Dictionary[Source, bool] = {}
-var _changed: Dictionary[Entity, bool] = {}
+var _suspect: Dictionary[ScSource, bool] = {}
+var _moving: Dictionary[ScSource, bool] = {}
+var _changed: Dictionary[ScEntity, bool] = {}
 
 
-func _init(census: Census, kinds: Kinds) -> void:
+func _init(census: ScCensus, kinds: ScKinds) -> void:
 	_kinds = kinds
 	census.geometry_found.connect(_adopt)
 
@@ -34,7 +34,7 @@ func _init(census: Census, kinds: Kinds) -> void:
 ## Makes the next `write` describe everything, for a service that knows nothing.
 func restart() -> void:
 	_changed.clear()
-	for source: Source in sources.values():
+	for source: ScSource in sources.values():
 		source.entity.is_spawned = false
 		source.parts = []
 		source.described = []
@@ -43,9 +43,9 @@ func restart() -> void:
 
 ## Makes the next `write` check every source, instead of a few.
 func audit_all() -> void:
-	for source: Source in sources.values():
+	for source: ScSource in sources.values():
 		_suspect[source] = true
-		if source is BatchSource:
+		if source is ScBatchSource:
 			source.expire()
 
 
@@ -66,18 +66,18 @@ func write(update: Dictionary, cull_mask: int) -> void:
 func _adopt(node: Node3D) -> void:
 	if sources.has(node):
 		return
-	var source: Source
+	var source: ScSource
 	if node.is_class("GridMap") or node is MultiMeshInstance3D:
-		source = BatchSource.new()
+		source = ScBatchSource.new()
 	elif node.is_class("CSGShape3D") or (node is MeshInstance3D and node is not SoftBody3D):
-		source = MeshSource.new()
+		source = ScMeshSource.new()
 	else:
 		return
 	# The entity is chosen once, so that a thing keeps its id wherever it is reparented.
-	var root := Entity.root_of(node)
+	var root := ScEntity.root_of(node)
 	if not _entities.has(root.get_instance_id()):
 		_last_entity_id += 1
-		_entities[root.get_instance_id()] = Entity.new(_last_entity_id, root)
+		_entities[root.get_instance_id()] = ScEntity.new(_last_entity_id, root)
 	source.node = node
 	source.entity = _entities[root.get_instance_id()]
 	source.entity.source_count += 1
@@ -88,17 +88,17 @@ func _adopt(node: Node3D) -> void:
 	node.add_child(source, false, Node.INTERNAL_MODE_BACK)
 
 
-func _on_moved(source: Source) -> void:
+func _on_moved(source: ScSource) -> void:
 	source.settles_at = Engine.get_physics_frames() + 2
 	_moving[source] = true
 
 
-func _on_altered(source: Source) -> void:
+func _on_altered(source: ScSource) -> void:
 	_suspect[source] = true
 	_on_moved(source)
 
 
-func _on_dying(source: Source) -> void:
+func _on_dying(source: ScSource) -> void:
 	_set_parts(source, [])
 	sources.erase(source.node)
 	_suspect.erase(source)
@@ -117,7 +117,7 @@ func _audit_some() -> void:
 			_suspect[source] = true
 
 
-func _examine(source: Source) -> void:
+func _examine(source: ScSource) -> void:
 	var is_shown := source.is_inside_tree() and source.is_shown(_cull_mask)
 	var signature := source.signature(_kinds) if is_shown else []
 	if signature != source.described:
@@ -128,7 +128,7 @@ func _examine(source: Source) -> void:
 			_set_parts(source, [])
 
 
-func _set_parts(source: Source, parts: Array[Source.Part]) -> void:
+func _set_parts(source: ScSource, parts: Array[ScSource.ScPart]) -> void:
 	if parts.is_empty() and source.parts.is_empty():
 		return
 	for index in parts.size():
@@ -150,7 +150,7 @@ func _write_entities(update: Dictionary) -> void:
 	var despawns: Array[int] = []
 	for entity in _changed:
 		var parts: Array[Dictionary] = []
-		for source: Source in entity.sources:
+		for source: ScSource in entity.sources:
 			_moving[source] = true
 			for part in source.parts:
 				part.sent = null
@@ -172,7 +172,7 @@ func _write_entities(update: Dictionary) -> void:
 func _write_poses(update: Dictionary) -> void:
 	var ids := PackedInt32Array()
 	var poses := PackedFloat32Array()
-	for source: Source in _moving.keys():
+	for source: ScSource in _moving.keys():
 		if source.parts:
 			var world_from_node := source.node.get_global_transform_interpolated()
 			for part in source.parts:
@@ -182,7 +182,7 @@ func _write_poses(update: Dictionary) -> void:
 				if world_from_box != part.sent:
 					part.sent = world_from_box
 					ids.append(part.id)
-					poses.append_array(Floats.of_transform(world_from_box))
+					poses.append_array(ScFloats.of_transform(world_from_box))
 		if Engine.get_physics_frames() >= source.settles_at:
 			_moving.erase(source)
 	if ids:

@@ -3,17 +3,17 @@ extends RefCounted
 ##
 ## GDScript's integers are signed, so a uint64 from 2**63 up reads as negative.
 
-const Encoder := preload("encoder.gd")
-const Schema := preload("schema.gd")
+const ScEncoder := preload("encoder.gd")
+const ScSchema := preload("schema.gd")
 
 const _WIRE_TYPES := {
-	"uint32": Encoder.VARINT,
-	"uint64": Encoder.VARINT,
-	"int64": Encoder.VARINT,
-	"bool": Encoder.VARINT,
-	"enum": Encoder.VARINT,
-	"float": Encoder.FIXED32,
-	"double": Encoder.FIXED64,
+	"uint32": ScEncoder.VARINT,
+	"uint64": ScEncoder.VARINT,
+	"int64": ScEncoder.VARINT,
+	"bool": ScEncoder.VARINT,
+	"enum": ScEncoder.VARINT,
+	"float": ScEncoder.FIXED32,
+	"double": ScEncoder.FIXED64,
 }
 
 var _bytes: PackedByteArray
@@ -30,7 +30,7 @@ static func decode(type: String, bytes: PackedByteArray) -> Variant:
 
 
 func _read_message(type: String, message: Dictionary, end: int) -> Dictionary:
-	var fields: Dictionary = Schema.MESSAGES[type]
+	var fields: Dictionary = ScSchema.MESSAGES[type]
 	while _at < end and not _failed:
 		var tag := _read_varint(end)
 		if tag < 8:
@@ -45,19 +45,19 @@ func _read_field(fields: Dictionary, tag: int, message: Dictionary, end: int) ->
 	var field: Array = fields[tag >> 3]
 	var key: String = field[0]
 	var type: String = field[1]
-	var label: int = field[2] if field.size() > 2 else Schema.PLAIN
-	if tag & 7 != _WIRE_TYPES.get(type, Encoder.SIZED):
-		if label != Schema.REPEATED or tag & 7 != Encoder.SIZED:
+	var label: int = field[2] if field.size() > 2 else ScSchema.PLAIN
+	if tag & 7 != _WIRE_TYPES.get(type, ScEncoder.SIZED):
+		if label != ScSchema.REPEATED or tag & 7 != ScEncoder.SIZED:
 			return false
 		var packed_end := _read_end(end)
 		while _at < packed_end and not _failed:
 			message.get_or_add(key, []).append(_read_value(type, null, packed_end))
-	elif label == Schema.REPEATED:
+	elif label == ScSchema.REPEATED:
 		message.get_or_add(key, []).append(_read_value(type, null, end))
 	else:
-		if label == Schema.ONEOF:
+		if label == ScSchema.ONEOF:
 			for other: Array in fields.values():
-				if other[0] != key and other.size() > 2 and other[2] == Schema.ONEOF:
+				if other[0] != key and other.size() > 2 and other[2] == ScSchema.ONEOF:
 					message.erase(other[0])
 		message[key] = _read_value(type, message.get(key), end)
 	return true
@@ -88,13 +88,13 @@ func _read_value(type: String, earlier: Variant, end: int) -> Variant:
 
 func _skip(wire_type: int, end: int) -> void:
 	match wire_type:
-		Encoder.VARINT:
+		ScEncoder.VARINT:
 			_read_varint(end)
-		Encoder.FIXED64:
+		ScEncoder.FIXED64:
 			_advance(8, end)
-		Encoder.SIZED:
+		ScEncoder.SIZED:
 			_at = _read_end(end)
-		Encoder.FIXED32:
+		ScEncoder.FIXED32:
 			_advance(4, end)
 		_:
 			_failed = true

@@ -1,24 +1,24 @@
 extends RefCounted
 ## Protobuf encoding of dictionaries, whose keys are the field names of wire.proto.
 
-const Schema := preload("schema.gd")
-
 enum { VARINT = 0, FIXED64 = 1, SIZED = 2, FIXED32 = 5 }
+
+const ScSchema := preload("schema.gd")
 
 
 ## Fields go in order and defaults are left out, so the bytes equal those of other codecs.
 static func encode(type: String, message: Dictionary) -> PackedByteArray:
 	var out := PackedByteArray()
-	var fields: Dictionary = Schema.MESSAGES[type]
+	var fields: Dictionary = ScSchema.MESSAGES[type]
 	for number: int in fields:
 		var field: Array = fields[number]
 		var value: Variant = message.get(field[0])
 		if value == null:
 			continue
-		var label: int = field[2] if field.size() > 2 else Schema.PLAIN
-		if label == Schema.REPEATED:
+		var label: int = field[2] if field.size() > 2 else ScSchema.PLAIN
+		if label == ScSchema.REPEATED:
 			_put_repeated(out, number, field[1], value)
-		elif label == Schema.ONEOF or not _is_default(value):
+		elif label == ScSchema.ONEOF or not _is_default(value):
 			_put(out, number, field[1], value)
 	return out
 

@@ -8,9 +8,9 @@ signal lost
 ## A "frame", "command" or "error", with the parts that followed it.
 signal received(body: String, message: Dictionary, attachments: Array)
 
-const Decoder := preload("decoder.gd")
-const Encoder := preload("encoder.gd")
-const Socket := preload("socket.gd")
+const ScDecoder := preload("decoder.gd")
+const ScEncoder := preload("encoder.gd")
+const ScSocket := preload("socket.gd")
 
 const PROTOCOL := 1
 
@@ -20,7 +20,7 @@ var is_open := false
 ## The service's last `Welcome`.
 var welcome := {}
 
-var _socket: Socket
+var _socket: ScSocket
 var _hello: Dictionary
 var _token: String
 var _connection := 0
@@ -41,7 +41,7 @@ static func parse_endpoint(endpoint: String) -> Array:
 func start(host: String, port: int, token: String, hello: Dictionary) -> void:
 	_token = token
 	_hello = hello.merged({"protocol": PROTOCOL})
-	_socket = Socket.new(host, port)
+	_socket = ScSocket.new(host, port)
 
 
 func stop() -> void:
@@ -69,7 +69,7 @@ func wait_for_welcome(msec: int) -> void:
 
 ## Sends a `ClientMessage`.
 func send(message: Dictionary, attachments: Array = []) -> void:
-	_socket.send(_connection, [Encoder.encode("ClientMessage", message)] + attachments)
+	_socket.send(_connection, [ScEncoder.encode("ClientMessage", message)] + attachments)
 
 
 ## Gives up on this connection, and tries another.
@@ -78,6 +78,12 @@ func reconnect() -> void:
 	_connection = 0
 	_greeted_at = -1
 	_lose()
+
+
+## Greets a service again that had refused this adapter.
+func retry_if_refused() -> void:
+	if not is_open and _greeted_at < 0:
+		_greet()
 
 
 ## Emits the signals for whatever has arrived.
@@ -115,7 +121,7 @@ func _lose() -> void:
 
 
 func _take(parts: Array) -> void:
-	var message: Variant = Decoder.decode("ServiceMessage", parts[0])
+	var message: Variant = ScDecoder.decode("ServiceMessage", parts[0])
 	if message == null:
 		complain("the service sent a malformed message")
 	elif message.has("challenge"):

@@ -1,7 +1,7 @@
 extends RefCounted
 ## Keeps a ZMTP connection up on a thread of its own, so that the game never waits for the network.
 
-const Zmtp := preload("zmtp.gd")
+const ScZmtp := preload("zmtp.gd")
 
 const _RETRY_MSEC := 200
 const _HANDSHAKE_MSEC := 3000
@@ -67,7 +67,7 @@ func drop(connection: int) -> void:
 func _run() -> void:
 	var count := 0
 	while not _is_stopping():
-		var zmtp := Zmtp.new(_host, _port)
+		var zmtp := ScZmtp.new(_host, _port)
 		if _shake_hands(zmtp):
 			count += 1
 			_announce(count)
@@ -79,7 +79,7 @@ func _run() -> void:
 			OS.delay_usec(_QUIET_USEC)
 
 
-func _shake_hands(zmtp: Zmtp) -> bool:
+func _shake_hands(zmtp: ScZmtp) -> bool:
 	var deadline := Time.get_ticks_msec() + _HANDSHAKE_MSEC
 	while not (zmtp.is_broken or _is_stopping()) and Time.get_ticks_msec() < deadline:
 		zmtp.exchange()
@@ -89,7 +89,7 @@ func _shake_hands(zmtp: Zmtp) -> bool:
 	return false
 
 
-func _serve(zmtp: Zmtp, connection: int) -> void:
+func _serve(zmtp: ScZmtp, connection: int) -> void:
 	var active_at := Time.get_ticks_msec()
 	while not zmtp.is_broken:
 		_mutex.lock()

@@ -1,0 +1,78 @@
+extends SceneTree
+## The game's side of frame_rate.py: plays the same input through each picture, and counts frames.
+
+const ScControls := preload("res://addons/statecast/scene/controls.gd")
+
+var _controls := ScControls.new()
+var _statecast: Node
+var _native_frames := 0
+var _service_frames := 0
+var _ticks_behind := 0
+## From a physics tick to the actions that are held from then on.
+var _script := {}
+var _physics_tick := 0
+
+
+func _initialize() -> void:
+	_statecast = root.get_node("Statecast")
+	_statecast.enabled = false
+	_statecast.frame_shown.connect(_on_frame_shown)
+	RenderingServer.frame_post_draw.connect(_on_frame_drawn)
+	_run.call_deferred(
+		JSON.parse_string(FileAccess.get_file_as_string(OS.get_cmdline_user_args()[0]))
+	)
+
+
+func _physics_process(_delta: float) -> bool:
+	if _script.has(_physics_tick):
+		_controls.hold(_script[_physics_tick])
+	_physics_tick += 1
+	return false
+
+
+func _run(plan: Dictionary) -> void:
+	var tick := 0
+	for step: Array in plan.inputs:
+		_script[tick] = step[1]
+		tick += int(step[0])
+	var results := {"adapter": RenderingServer.get_video_adapter_name()}
+	for picture: String in ["native", "service"]:
+		_statecast.enabled = picture == "service"
+		print("frame_rate: warming up the %s picture" % picture)
+		await _play(plan.warm_up_seconds)
+		print("frame_rate: timing the %s picture" % picture)
+		results[picture] = await _play(plan.seconds)
+	results.size = [root.size.x, root.size.y]
+	print("frame_rate result: ", JSON.stringify(results))
+	quit()
+
+
+func _play(seconds: float) -> Dictionary:
+	change_scene_to_file(ProjectSettings.get_setting("application/run/main_scene"))
+	for frame in 3:
+		await RenderingServer.frame_post_draw
+	_physics_tick = 0
+	_native_frames = 0
+	_service_frames = 0
+	_ticks_behind = 0
+	var first_tick: int = _statecast.get_tick()
+	var started := Time.get_ticks_usec()
+	while Time.get_ticks_usec() - started < seconds * 1e6:
+		await RenderingServer.frame_post_draw
+	return {
+		"seconds": (Time.get_ticks_usec() - started) / 1e6,
+		"ticks": _statecast.get_tick() - first_tick,
+		"native_frames": _native_frames,
+		"service_frames": _service_frames,
+		"ticks_behind": _ticks_behind,
+	}
+
+
+func _on_frame_shown(tick: int) -> void:
+	_service_frames += 1
+	_ticks_behind += _statecast.get_tick() - tick
+
+
+func _on_frame_drawn() -> void:
+	if not _statecast.is_showing():
+		_native_frames += 1
