@@ -58,7 +58,7 @@ class MapsStream:
             shot.scene.boxes,
             camera,
             proxies=shot.scene.proxies,
-            extras=("normal",) if self._map_name == "entities" else (),
+            extras=["normal"] if self._map_name == "entities" else [],
         )
         match self._map_name:
             case "entities":
