@@ -101,8 +101,8 @@ def measure(count: int, camera: Camera, rounds: int) -> Result:
     import open3d
 
     boxes = random_boxes(count, camera)
-    vertices, triangles = map(open3d.core.Tensor, box_triangles(boxes))
-    rays = open3d.core.Tensor(pixel_rays(camera))
+    vertices, triangles = (open3d.core.Tensor.from_numpy(array) for array in box_triangles(boxes))
+    rays = open3d.core.Tensor.from_numpy(pixel_rays(camera))
 
     def cast() -> Any:
         scene = open3d.t.geometry.RaycastingScene()
