@@ -51,7 +51,7 @@ class CaptureSession:
         self.actions: tuple[str, ...] = ()
         self._project = find_installed_project(Path(game))
         self._size = (width, height)
-        self._record, self._seed, self._timeout, self._arguments = record, seed, timeout, arguments
+        self._record, self._seed, self.timeout, self._arguments = record, seed, timeout, arguments
         self._scene = Scene()
         self._camera: Camera | None = None
         self._recorder: Recorder | None = None
@@ -127,7 +127,8 @@ class CaptureSession:
         """The engine's picture of the present tick, without the HUD.
 
         `only` shows those handles of `Snapshot.parts` alone, moved by the (3, 4) or (4, 4)
-        `staged_from_world`. `effects` shows what the state does not describe, such as particles.
+        `staged_from_world`. `effects` shows what the state does not describe, such as particles;
+        GPU particles run only in the steps after the first such picture.
         `solid` makes blended surfaces write depth.
         """
         request = wire_pb2.Capture(
@@ -155,7 +156,7 @@ class CaptureSession:
 
     def _welcome(self, token: str) -> None:
         """Takes the first adapter that proves the token, which only our own game was given."""
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + self.timeout
         nonce = secrets.token_bytes(32)
         expected = prove(token, nonce)
         hellos: dict[bytes, wire_pb2.Hello] = {}
@@ -179,7 +180,7 @@ class CaptureSession:
         self._last_command += 1
         command.id = self._last_command
         self._send(command=command)
-        deadline = time.monotonic() + self._timeout + extra_seconds
+        deadline = time.monotonic() + self.timeout + extra_seconds
         while True:
             peer, message, parts = self._receive(deadline)
             if peer != self._peer:
@@ -211,7 +212,7 @@ class CaptureSession:
             if (code := self._game.wait()) is not None:
                 raise self._game.failure(f"the game quit during capture, with exit code {code}")
             if time.monotonic() > deadline:
-                raise self._game.failure(f"the game has not answered for {self._timeout:g} s")
+                raise self._game.failure(f"the game has not answered for {self.timeout:g} s")
         peer, data, *parts = self._socket.recv_multipart()
         return peer, codec.parse(wire_pb2.ClientMessage, data), parts
 

@@ -39,8 +39,11 @@ def find_project(game: Path) -> Project:
         hint = f"; did you mean {inside.parent}?" if inside else ""
         raise InputError(f"{game} is not a Godot project: it has no project.godot{hint}")
     project = Project(folder.resolve())
-    version = project.settings().get("", "config_version") or str(_GODOT_4_CONFIG)
-    if not version.isdecimal():
+    settings = project.settings()
+    if b"\0" in bytes(settings):
+        raise InputError(f"{project.file} is damaged: it is not UTF-8 text")
+    version = settings.get("", "config_version") or str(_GODOT_4_CONFIG)
+    if not version.isdecimal() or len(version) > 9:
         raise InputError(f"{project.file} is damaged: its config_version is not a number")
     if int(version) < _GODOT_4_CONFIG:
         raise InputError(f"{game} is a project of Godot 3 or older; Statecast needs Godot 4")

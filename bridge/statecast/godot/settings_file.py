@@ -7,7 +7,7 @@ from dataclasses import dataclass
 # A string, which may span lines; a comment; a bracket; the end of a line.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|;[^\n]*|[\[\](){}\n]', re.DOTALL)
 _SECTION = re.compile(r"\s*\[([^\]\n]*)\]")
-_KEY = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^=;\s][^=\n]*?)\s*=[ \t]*')
+_KEY = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^=;\s]+)\s*=[ \t]*')
 _BOM = "\ufeff"
 
 

@@ -12,9 +12,7 @@ const ScStudio := preload("studio.gd")
 
 ## With nobody to give commands for this long, the game quits.
 const _ABANDONED_MSEC := 10_000
-const _BUSY_USEC := 500
-const _QUIET_USEC := 10_000
-const _QUIET_AFTER_MSEC := 500
+const _WAIT_USEC := 200_000
 
 var _tree: SceneTree
 var _link: ScLink
@@ -24,6 +22,8 @@ var _studio: ScStudio
 var _commands: Array[Dictionary] = []
 var _step_id := 0
 var _ticks_left := 0
+## Running particles makes a step several times slower, so it waits until a picture shows them.
+var _wants_effects := false
 var _is_quitting := false
 var _photographed_at := -INF
 
@@ -52,7 +52,7 @@ func tick() -> void:
 		_photograph_play()
 	else:
 		_native.hold_window(true)
-		_native.switch_off()
+		_native.switch_off(_wants_effects)
 
 
 func _interval() -> float:
@@ -70,8 +70,7 @@ func _stand_still() -> void:
 			push_error("Statecast: started for capture, but no service is giving commands")
 			_quit(1)
 		else:
-			OS.delay_usec(_QUIET_USEC if idle > _QUIET_AFTER_MSEC else _BUSY_USEC)
-			_link.poll()
+			_link.poll(_WAIT_USEC)
 
 
 func _obey(command: Dictionary) -> void:
@@ -131,6 +130,7 @@ func _send_update(must_audit: bool) -> void:
 
 
 func _send_picture(id: int, capture: Dictionary) -> void:
+	_wants_effects = _wants_effects or capture.get("effects", false)
 	var result := _studio.take(capture)
 	_link.send(
 		{"captured": result[0].merged({"command": id, "tick": _reporter.tick})}, result.slice(1)

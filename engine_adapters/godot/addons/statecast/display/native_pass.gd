@@ -34,13 +34,18 @@ func _init(host: Node, census: ScCensus) -> void:
 	host.add_child(_lookout, false, Node.INTERNAL_MODE_BACK)
 
 
-## Call it before every frame that the renderer draws, until `switch_on`.
-func switch_off() -> void:
+## Call it before every frame that the renderer draws, until `switch_on`. GPU particles, like
+## notifiers, stop when nothing looks at them, unless `runs_particles`.
+func switch_off(runs_particles := false) -> void:
 	_is_off = true
 	RenderingServer.viewport_set_disable_3d(_root.get_viewport_rid(), true)
 	var camera := _root.get_camera_3d()
-	if camera == null or _root.disable_3d or _census.notifiers.is_empty():
+	if camera == null or _root.disable_3d or not (runs_particles or _census.notifiers):
 		return
+	if runs_particles:
+		for emitter in _census.emitters:
+			var mask := emitter.layers | ScLayers.WATCHED
+			RenderingServer.instance_set_layer_mask(emitter.get_instance(), mask)
 	# The game may have set any of these masks since the last frame, and nothing would say so.
 	for notifier in _census.notifiers:
 		var mask := ScLayers.WATCHED if notifier.layers & camera.cull_mask else 0

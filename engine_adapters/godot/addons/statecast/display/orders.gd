@@ -42,6 +42,6 @@ func waited_msec() -> int:
 
 
 ## A renderer that is always slow is given longer, or the two pictures would take turns.
-func is_overdue() -> bool:
+func msec_until_overdue() -> int:
 	var usual: int = _waits.min() if _waits.size() == _WAITS_REMEMBERED else 0
-	return waited_msec() > maxi(_PATIENCE_MSEC, 2 * usual)
+	return maxi(_PATIENCE_MSEC, 2 * usual) - waited_msec()

@@ -18,9 +18,8 @@ const _GIVE_UP_MSEC := 30_000
 const _CUT_METRES := 10.0
 ## A frame outlives the camera by this long, which bridges the reloading of a scene.
 const _CAMERALESS_MSEC := 250
-const _POLL_USEC := 2000
-## In software, ticks are this far apart, and the HUD is redrawn at least this often.
-const _TICK_USEC := 16_667
+## In software, a tick waits this long for a frame, and the HUD is redrawn at least this often.
+const _TICK_USEC := 33_333
 const _HUD_USEC := 100_000
 
 var lockstep := false
@@ -121,20 +120,22 @@ func _view(camera: Camera3D) -> Dictionary:
 
 
 func _wait() -> void:
-	while _link.is_open and _should_wait():
-		OS.delay_usec(_POLL_USEC)
-		_link.poll()
+	while _link.is_open and _usec_to_wait() > 0:
+		_link.poll(_usec_to_wait())
 	_ticked_at = Time.get_ticks_usec()
 
 
-func _should_wait() -> bool:
+func _usec_to_wait() -> int:
+	if _orders.count() == 0 and (lockstep or _is_first):
+		return 0
 	if lockstep:
-		return _orders.count() > 0 and _orders.waited_msec() <= _GIVE_UP_MSEC
+		return 1000 * (_GIVE_UP_MSEC + 1 - _orders.waited_msec())
 	if _is_first:  # It spares compiling the shaders of a picture that would be seen once.
-		return _orders.count() > 0 and not _orders.is_overdue()
+		return 1000 * _orders.msec_until_overdue()
 	# A tick that draws nothing has no vertical sync to hold it back.
-	var is_early := Time.get_ticks_usec() - _ticked_at < _TICK_USEC - _POLL_USEC / 2
-	return _is_software and is_showing() and _arrived.is_empty() and is_early
+	if _is_software and is_showing() and _arrived.is_empty():
+		return _ticked_at + _TICK_USEC - Time.get_ticks_usec()
+	return 0
 
 
 func _present(has_camera: bool) -> void:
@@ -147,7 +148,7 @@ func _present(has_camera: bool) -> void:
 		_has_frame = true
 	if Time.get_ticks_msec() - _camera_seen_at > _CAMERALESS_MSEC:
 		_has_frame = false
-	_screen.visible = has_camera and _has_frame and (lockstep or not _orders.is_overdue())
+	_screen.visible = has_camera and _has_frame and (lockstep or _orders.msec_until_overdue() > 0)
 	if not _screen.visible:
 		_native.switch_on()
 		return

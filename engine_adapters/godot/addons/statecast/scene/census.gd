@@ -5,6 +5,8 @@ extends RefCounted
 signal geometry_found(node: Node3D)
 
 var geometry: Dictionary[Node3D, bool] = {}
+## The part of `geometry` that is GPU particles.
+var emitters: Dictionary[GPUParticles3D, bool] = {}
 var lights: Dictionary[Light3D, bool] = {}
 var decals: Dictionary[Decal, bool] = {}
 ## Reflection probes and baked light.
@@ -41,6 +43,8 @@ func refresh() -> void:
 		elif node is GeometryInstance3D or node.is_class("GridMap"):
 			geometry[node] = true
 			geometry_found.emit(node)
+			if node is GPUParticles3D:
+				emitters[node as GPUParticles3D] = true
 
 
 func _on_node_added(node: Node) -> void:
@@ -58,5 +62,8 @@ func _on_node_removed(node: Node) -> void:
 		decals.erase(node)
 	elif node is VisibleOnScreenNotifier3D:
 		notifiers.erase(node)
-	elif not geometry.erase(node) and node is VisualInstance3D:
+	elif node is GPUParticles3D:
+		emitters.erase(node)
+	elif node is VisualInstance3D:
 		probes.erase(node)
+	geometry.erase(node)

@@ -63,8 +63,7 @@ func is_started() -> bool:
 func wait_for_welcome(msec: int) -> void:
 	var deadline := Time.get_ticks_msec() + msec
 	while not is_open and Time.get_ticks_msec() < deadline:
-		OS.delay_msec(1)
-		poll()
+		poll(1000 * (deadline - Time.get_ticks_msec()))
 
 
 ## Sends a `ClientMessage`.
@@ -86,8 +85,9 @@ func retry_if_refused() -> void:
 		_greet()
 
 
-## Emits the signals for whatever has arrived.
-func poll() -> void:
+## Emits the signals for whatever has arrived. If nothing has, it first waits up to `usec`.
+func poll(usec := 0) -> void:
+	_socket.wait(usec)
 	for arrival in _socket.receive():
 		var parts: Array = arrival[1]
 		if parts.is_empty():

@@ -8,7 +8,7 @@ const _HANDSHAKE_MSEC := 3000
 const _GOODBYE_MSEC := 500
 ## GDScript cannot sleep on a socket, so the thread polls it, more slowly once it has gone quiet.
 const _BUSY_USEC := 200
-const _ACTIVE_USEC := 1500
+const _ACTIVE_USEC := 3000
 const _QUIET_USEC := 10_000
 const _QUIET_AFTER_MSEC := 500
 
@@ -16,11 +16,13 @@ var _host: String
 var _port: int
 var _thread := Thread.new()
 var _mutex := Mutex.new()
+var _alarm := Semaphore.new()
 
 # Guarded by the mutex.
 var _inbox: Array[Array] = []
 var _outbox: Array[Array] = []
 var _connection := 0
+var _wake_at := -1
 var _must_drop := false
 var _must_stop := false
 
@@ -57,6 +59,17 @@ func receive() -> Array[Array]:
 	return received
 
 
+## Sleeps until there is something to receive, or for about `usec`.
+func wait(usec: int) -> void:
+	_mutex.lock()
+	var must_sleep := _inbox.is_empty() and usec > 0
+	if must_sleep:
+		_wake_at = Time.get_ticks_usec() + usec
+	_mutex.unlock()
+	if must_sleep:
+		_alarm.wait()  # It has no timeout of its own, so the thread keeps the time.
+
+
 ## Ends a connection. Another is then tried.
 func drop(connection: int) -> void:
 	_mutex.lock()
@@ -76,7 +89,7 @@ func _run() -> void:
 		zmtp.close()
 		var retry_at := Time.get_ticks_msec() + _RETRY_MSEC
 		while Time.get_ticks_msec() < retry_at and not _is_stopping():
-			OS.delay_usec(_QUIET_USEC)
+			_nap(_QUIET_USEC)
 
 
 func _shake_hands(zmtp: ScZmtp) -> bool:
@@ -85,7 +98,7 @@ func _shake_hands(zmtp: ScZmtp) -> bool:
 		zmtp.exchange()
 		if zmtp.is_ready:
 			return true
-		OS.delay_usec(_QUIET_USEC)
+		_nap(_QUIET_USEC)
 	return false
 
 
@@ -114,9 +127,18 @@ func _serve(zmtp: ScZmtp, connection: int) -> void:
 		if must_stop and (not zmtp.is_busy() or idle > _GOODBYE_MSEC):
 			return
 		if idle > _QUIET_AFTER_MSEC:
-			OS.delay_usec(_QUIET_USEC)
+			_nap(_QUIET_USEC)
 		else:
-			OS.delay_usec(_BUSY_USEC if zmtp.is_busy() else _ACTIVE_USEC)
+			_nap(_BUSY_USEC if zmtp.is_busy() else _ACTIVE_USEC)
+
+
+func _nap(usec: int) -> void:
+	_mutex.lock()
+	if _wake_at >= 0 and (_inbox or Time.get_ticks_usec() >= _wake_at):
+		_wake_at = -1
+		_alarm.post()
+	_mutex.unlock()
+	OS.delay_usec(usec)
 
 
 func _announce(connection: int) -> void:

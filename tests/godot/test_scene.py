@@ -1,0 +1,248 @@
+import numpy as np
+import pytest
+
+from statecast.recording import read_updates
+from tests.godot import rig
+
+
+def kinds(shot):
+    boxes = shot.scene.boxes
+    return [boxes.kind_names[index] for index in boxes.kind_index]
+
+
+def centres(shot):
+    return sorted(shot.scene.boxes.world_from_box[:, :, 3].round(3).tolist())
+
+
+def test_a_thing_keeps_its_id_from_spawn_to_reparenting_and_goes_with_its_hidden_parent(play):
+    ticks = play.run("""
+        Statecast.lockstep = true
+        var parent = add(StaticBody3D.new(), {"position": Vector3(1, 0, 0)})
+        var ticks = []
+        await frames(10)
+        var node = box(Vector3(0, 0, -5))
+        for change in [node.reparent.bind(parent), parent.hide, node.free, func(): pass]:
+            ticks.append(Statecast.get_tick() + 1)
+            await frames(10)
+            change.call()
+        return ticks
+    """)
+    play.shot()
+    spawned, _, hidden, _ = ticks
+    seen = {shot.tick: shot.scene.boxes.ids.tolist() for shot in play.painter.shots}
+    assert [tick for tick, ids in seen.items() if ids] == list(range(spawned, hidden))
+    assert len({tuple(ids) for ids in seen.values() if ids}) == 1
+
+
+def test_a_thing_that_leaves_the_tree_and_returns_is_the_same_entity(play):
+    before = play.shot("kept.node = box(Vector3(0, 0, -5))")
+    assert not len(play.shot("main.remove_child(kept.node)").scene.boxes)
+    after = play.shot("kept.node.position.x = 2; main.add_child(kept.node)")
+    assert after.scene.boxes.ids.tolist() == before.scene.boxes.ids.tolist()
+    assert centres(after) == [[2, 0, -5]]
+
+
+def test_a_skinned_cube_rises_with_its_bone(play):
+    assert centres(play.shot("kept.rig = skinned_cube(Vector3(0, 0, -9))")) == [[0, 0, -9]]
+    shot = play.shot("kept.rig.set_bone_pose_position(0, Vector3(0, 5, 0))")
+    assert centres(shot) == [[0, 5, -9]]
+    assert shot.scene.boxes.bones.tolist() == [1]
+    assert shot.scene.boxes.world_from_box[0, :, :3] == pytest.approx(np.eye(3) / 2, abs=1e-4)
+
+
+def test_meshes_are_grouped_by_body_or_scene_and_named_after_it(play):
+    scene = play.shot("""
+        var body = add(CharacterBody3D.new(), {"name": "EnemySoldier12"})
+        box(Vector3.ZERO, Vector3.ONE, body)
+        body.add_child(load("res://pine_tree.tscn").instantiate())
+        add(load("res://pine_tree.tscn").instantiate())
+        box(Vector3.ZERO).name = "士兵"
+    """).scene
+    parts = {e.category: (scene.boxes.ids == key).sum() for key, e in scene.entities.items()}
+    assert parts == {"enemy soldier": 3, "pine tree": 2, "士兵": 1}
+
+
+def test_flat_and_mirrored_meshes_keep_their_shape(play):
+    shot = play.shot(
+        "add(MeshInstance3D.new(), {'mesh': QuadMesh.new(), 'scale': Vector3(-2, 1, 1)})"
+    )
+    axes = shot.scene.boxes.world_from_box[0, :, :3]
+    assert axes == pytest.approx(np.diag([-1, 0.5, 0]), abs=1e-3)
+    assert np.linalg.det(axes) < 0
+
+
+def test_a_kind_follows_from_contents_and_changes_with_a_swap(play):
+    def after(code):
+        return kinds(play.shot(code))
+
+    plain, twin = after("kept.node = box(Vector3.ZERO); box(Vector3.ONE)")
+    assert plain == twin
+    seen = {plain}
+    for swap in [
+        "kept.node.material_override = paint(Color.RED)",
+        "kept.node.material_override = paint(Color.GREEN)",
+        "kept.node.mesh = SphereMesh.new()",
+        "kept.node.mesh.radius = 2",
+    ]:
+        (new,) = set(after(swap)) - seen
+        seen.add(new)
+    assert set(after("kept.node.mesh = BoxMesh.new(); kept.node.material_override = null")) == {
+        plain
+    }
+
+
+def test_a_recoloured_material_keeps_its_kind(play):
+    red = play.shot(
+        "kept.paint = paint(Color.RED); box(Vector3.ZERO).material_override = kept.paint"
+    )
+    green = play.shot("kept.paint.albedo_color = Color.GREEN")
+    assert kinds(red) == kinds(green)
+    assert red.scene.boxes.colors.tolist() == [[1, 0, 0]]
+    assert green.scene.boxes.colors.tolist() == [[0, 1, 0]]
+
+
+def test_the_base_colour_is_the_mean_of_the_texture_that_the_mesh_uses(play):
+    shot = play.shot("""
+        var image = Image.create_empty(4, 1, false, Image.FORMAT_RGB8)
+        for x in 4:
+            image.set_pixel(x, 0, [Color.RED, Color.GREEN, Color.BLUE, Color.BLUE][x])
+        var material = paint(Color.WHITE)
+        material.albedo_texture = ImageTexture.create_from_image(image)
+        material.uv1_scale.x = 0.5
+        add(MeshInstance3D.new(), {"mesh": QuadMesh.new(), "material_override": material})
+    """)
+    assert shot.scene.boxes.colors[0] == pytest.approx([0.5, 0.5, 0], abs=0.15)
+
+
+def test_blended_meshes_and_those_told_so_cast_no_shadow(play):
+    shot = play.shot("""
+        box(Vector3(0, 0, 0))
+        box(Vector3(1, 0, 0)).cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
+        var glass = paint(Color(1, 1, 1, 0.5))
+        glass.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+        box(Vector3(2, 0, 0)).material_override = glass
+    """)
+    assert [shot.scene.kinds[key].casts_shadow for key in kinds(shot)] == [True, False, False]
+
+
+def test_only_ground_and_rooms_get_proxies(play):
+    shot = play.shot("""
+        box(Vector3(0, 0, 0), Vector3(3, 3, 3))
+        box(Vector3(0, 0, 0), Vector3(20, 1, 1))
+        box(Vector3(0, 0, 0), Vector3(4, 4, 4)).mesh.flip_faces = true
+        add(MeshInstance3D.new(), {"mesh": PlaneMesh.new(), "scale": Vector3(10, 1, 10)})
+    """)
+    assert [key in shot.scene.proxies for key in kinds(shot)] == [False, False, True, True]
+    assert shot.maps.depth[45, 160] == pytest.approx(2)  # The room's far wall, from inside.
+
+
+def test_grid_cells_multimesh_instances_and_csg_are_parts(play):
+    shot = play.shot("""
+        kept.grid = grid(Vector3(0, 0, -9), 3)
+        var batch = MultiMesh.new()
+        batch.transform_format = MultiMesh.TRANSFORM_3D
+        batch.mesh = BoxMesh.new()
+        batch.instance_count = 2
+        for index in 2:
+            batch.set_instance_transform(index, Transform3D(Basis(), Vector3(10 + index, 0, 0)))
+        add(MultiMeshInstance3D.new(), {"multimesh": batch})
+        var root = add(CSGBox3D.new(), {"position": Vector3(20, 0, 0)})
+        root.add_child(CSGBox3D.new())
+        root.get_child(0).position.x = 1
+    """)
+    assert [x for x, _, _ in centres(shot)] == [0, 2, 4, 10, 11, 20.5]
+    shot = play.shot("kept.grid.set_cell_item(Vector3i(1, 0, 0), -1); await frames(32)")
+    assert [x for x, _, _ in centres(shot)] == [0, 4, 10, 11, 20.5]
+
+
+def test_what_the_camera_cannot_see_is_left_out(play):
+    shot = play.shot("""
+        camera.cull_mask = 1
+        kept.node = box(Vector3.ZERO)
+        kept.node.layers = 2
+        box(Vector3.ZERO).cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_SHADOWS_ONLY
+        box(Vector3.ZERO, Vector3.ONE, add(SubViewport.new(), {"own_world_3d": true}))
+    """)
+    assert len(shot.scene.boxes) == 0
+    assert len(play.shot("camera.cull_mask = 3").scene.boxes) == 1
+
+
+def test_a_reloaded_scene_leaves_nothing_behind(play):
+    play.shot("box(Vector3.ZERO); add(OmniLight3D.new()); skinned_cube(Vector3.ONE)")
+    scene = play.shot("get_tree().reload_current_scene()").scene
+    assert (len(scene.boxes), scene.entities, scene.environment.lamps) == (0, {}, ())
+
+
+def test_the_game_cannot_see_that_its_meshes_are_tracked(play):
+    play.shot("kept.node = box(Vector3.ZERO)")
+    assert play.run("return kept.node.get_child_count()") == 0
+    assert len(play.shot("add(kept.node.duplicate())").scene.boxes) == 2
+
+
+def test_lights_fog_and_decals_are_reported(play):
+    environment = play.shot("""
+        add(DirectionalLight3D.new(), {"light_energy": 0.1})
+        var sun = {"rotation_degrees": Vector3(-90, 0, 0), "light_energy": 2}
+        add(DirectionalLight3D.new(), sun.merged({"shadow_enabled": true, "shadow_opacity": 0.75}))
+        add(SpotLight3D.new(), {"position": Vector3(1, 2, 3), "spot_angle": 30, "spot_range": 7})
+        add(OmniLight3D.new(), {"visible": false})
+        add(Decal.new(), {"position": Vector3(0, 1, 0), "size": Vector3(2, 4, 6)})
+        add(Decal.new(), {"modulate": Color.RED})
+        camera.environment = main.get_node("World").environment.duplicate()
+        camera.environment.fog_enabled = true
+        camera.environment.fog_density = 0.25
+    """).scene.environment
+    assert environment.sun.direction == pytest.approx((0, 1, 0), abs=1e-6)
+    assert (environment.sun.color, environment.sun.shadow) == ((2, 2, 2), 0.75)
+    assert (environment.ambient, environment.background) == ((0.25,) * 3, (0, 0, 1))
+    assert environment.fog.density == 0.25
+    (lamp,) = environment.lamps
+    assert (lamp.position, lamp.direction) == ((1, 2, 3), (0, 0, -1))
+    assert (lamp.cone_degrees, lamp.range) == (30, 7)
+    plain, red = environment.decals
+    assert plain.world_from_box == (1, 0, 0, 0, 0, 2, 0, 1, 0, 0, 3, 0)
+    assert plain.kind != red.kind
+
+
+def test_held_actions_are_reported(play):
+    assert play.shot("Input.action_press('walk', 0.5)").scene.input == {"walk": 0.5}
+    assert play.shot("Input.action_release('walk')").scene.input == {}
+
+
+def test_only_what_moves_is_sent_again(game, tmp_path):
+    game.run("""
+        for index in 100:
+            box(Vector3(index, 0, -5))
+        var mover = box(Vector3.ZERO)
+        mover.physics_interpolation_mode = PHYSICS_INTERPOLATION_MODE_OFF
+        hook({"on_process": func(_delta): mover.position.y += 0.01})
+        await frames(10)
+    """)
+    painter = rig.Painter()
+    with rig.serving(painter, record=tmp_path / "run.mcap") as service:
+        game.connect(service.endpoint)
+        rig.until(lambda: len(painter.shots) > 10)
+    first, *later = read_updates(tmp_path / "run.mcap")
+    assert (first.full, len(first.spawns), len(first.kinds)) == (True, 101, 1)
+    for update in later:
+        assert {field.name for field, _ in update.ListFields()} == {
+            "tick",
+            "time",
+            "poses",
+            "views",
+        }
+        assert len(update.poses.parts) == 4
+
+
+def test_a_game_that_keeps_making_meshes_does_not_grow_the_kinds_for_ever(play):
+    shot = play.shot("""
+        for batch in 15:
+            var make = func(index): return box(Vector3.ZERO, Vector3(1 + batch, 1 + index, 1))
+            var nodes = range(100).map(make)
+            await frames(1)
+            for node in nodes:
+                node.free()
+        box(Vector3.ZERO)
+    """)
+    assert len(shot.scene.boxes) == 1
+    assert len(shot.scene.kinds) < 1000
