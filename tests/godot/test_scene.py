@@ -131,8 +131,9 @@ def test_only_ground_and_rooms_get_proxies(play):
         box(Vector3(0, 0, 0), Vector3(20, 1, 1))
         box(Vector3(0, 0, 0), Vector3(4, 4, 4)).mesh.flip_faces = true
         add(MeshInstance3D.new(), {"mesh": PlaneMesh.new(), "scale": Vector3(10, 1, 10)})
+        grid(Vector3(0, 0, 50), 1).scale = Vector3.ONE * 5
     """)
-    assert [key in shot.scene.proxies for key in kinds(shot)] == [False, False, True, True]
+    assert [key in shot.scene.proxies for key in kinds(shot)] == [False, False, True, True, True]
     assert shot.maps.depth[45, 160] == pytest.approx(2)  # The room's far wall, from inside.
 
 

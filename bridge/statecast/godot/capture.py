@@ -55,7 +55,7 @@ class CaptureSession:
         self._scene = Scene()
         self._camera: Camera | None = None
         self._recorder: Recorder | None = None
-        self._peer: bytes | None = None
+        self._peer = b""
         self._last_command = 0
 
     def __enter__(self) -> Self:

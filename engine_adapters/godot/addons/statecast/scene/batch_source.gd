@@ -29,6 +29,7 @@ func describe(kinds: ScKinds) -> Array[ScPart]:
 	var made: Array[ScPart] = []
 	var placements := _placements()
 	var node_scale := node.global_basis.get_scale()
+	var is_grid := node is not MultiMeshInstance3D
 	var kind_of_mesh: Dictionary[Mesh, int] = {}
 	for index in range(0, placements.size(), 2):
 		var part := ScPart.new()
@@ -38,7 +39,7 @@ func describe(kinds: ScKinds) -> Array[ScPart]:
 			continue
 		if not kind_of_mesh.has(part.mesh):
 			var mesh_scale := node_scale * part.node_from_mesh.basis.get_scale()
-			kind_of_mesh[part.mesh] = kinds.of_mesh(_appearance(part.mesh), mesh_scale)
+			kind_of_mesh[part.mesh] = kinds.of_mesh(_appearance(part.mesh), mesh_scale, is_grid)
 		part.kind = kind_of_mesh[part.mesh]
 		part.mesh_from_box = kinds.shape_of(part.mesh).mesh_from_box
 		made.append(part)

@@ -7,6 +7,9 @@ const ScMaterials := preload("materials.gd")
 const ScPalette := preload("palette.gd")
 const ScShape := preload("shape.gd")
 
+## A mesh that is longer on two axes is ground. The tiles of a grid join up, so smaller ones are.
+const _GROUND_METRES := 8.0
+const _TILE_METRES := 4.0
 const _REMEMBERED := 16_384
 
 var fingerprint := ScFingerprint.new()
@@ -37,8 +40,10 @@ func shape_of(mesh: Mesh) -> ScShape:
 
 
 ## The handle of a rigid mesh's kind, when it is drawn at `scale`.
-func of_mesh(appearance: ScAppearance, scale: Vector3) -> int:
-	var has_proxy := shape_of(appearance.mesh).needs_proxy(scale)
+func of_mesh(appearance: ScAppearance, scale: Vector3, is_tile := false) -> int:
+	var has_proxy := shape_of(appearance.mesh).needs_proxy(
+		scale, _TILE_METRES if is_tile else _GROUND_METRES
+	)
 	return _find(appearance, "", has_proxy and not appearance.materials.any(ScMaterials.has_holes))
 
 

@@ -7,8 +7,6 @@ const ScFingerprint := preload("fingerprint.gd")
 const THINNEST := 0.0005
 const PROXY_TRIANGLES := 1_000_000
 
-## Ground is a mesh that is this many metres long on two axes.
-const _GROUND_METRES := 8.0
 ## A room faces inwards, and is this many metres long on every axis.
 const _ROOM_METRES := 2.0
 const _HASHED_ARRAYS: Array[int] = [
@@ -61,13 +59,14 @@ func _init(mesh: Mesh) -> void:
 	mesh.changed.connect(_on_mesh_changed, CONNECT_ONE_SHOT)
 
 
-## Whether a box is too poor a stand-in for the mesh, when it is drawn at `scale`.
-func needs_proxy(scale: Vector3) -> bool:
+## Whether a box is too poor a stand-in for the mesh, when it is drawn at `scale`. Ground is a
+## mesh that is over `ground_metres` long on two axes.
+func needs_proxy(scale: Vector3, ground_metres: float) -> bool:
 	var metres := (mesh_from_box.basis.get_scale() * scale).abs() * 2.0
 	var sorted: Array[float] = [metres.x, metres.y, metres.z]
 	sorted.sort()
 	var is_room := _faces_inwards and sorted[0] >= _ROOM_METRES
-	var is_ground := sorted[1] > _GROUND_METRES
+	var is_ground := sorted[1] > ground_metres
 	return (is_ground or is_room) and _triangle_count > 0 and _triangle_count <= PROXY_TRIANGLES
 
 

@@ -74,7 +74,9 @@ const MESSAGES := {
 		4: ["shadowless", "bool"],
 		5: ["proxy", "Proxy"],
 		6: ["label", "string"],
+		7: ["fade", "Fade"],
 	},
+	"Fade": {1: ["unseen", "float"], 2: ["solid", "float"]},
 	"Proxy": {1: ["vertices", "bytes"], 2: ["triangles", "bytes"]},
 	"Entity":
 	{
