@@ -295,6 +295,17 @@ def test_notifiers_follow_the_games_camera_alone(stage):
     assert stage.run("return kept.events") == [["entered", -5]]
 
 
+@pytest.mark.slow
+def test_a_picture_does_not_remember_the_one_before_it_under_taa(stage):
+    stage.run(LIT_SCENE + "    get_tree().root.use_taa = true")
+    for _ in range(2):
+        settled = stage.capture()
+    stage.capture(only=[])
+    picture = stage.capture()
+    stage.run("get_tree().root.use_taa = false")
+    assert np.abs(picture.rgb.astype(int) - settled.rgb).mean() < 1
+
+
 def test_a_bad_request_is_refused_and_the_session_goes_on(stage):
     camera = stage.session.shot().camera
     squeezed = Camera(

@@ -15,6 +15,13 @@ void vertex() {
 
 void fragment() {
 	float stored = texelFetch(depth_buffer, ivec2(FRAGCOORD.xy), 0).r;
+#if CURRENT_RENDERER == RENDERER_MOBILE
+	// Its copy of the depth is filtered, which leaks a trace of each surface into the sky beside it.
+	for (int index = 0; index < 9; index++) {
+		vec2 beside = SCREEN_UV + vec2(ivec2(index % 3, index / 3) - 1) / VIEWPORT_SIZE;
+		stored = stored < 1e-3 * texture(depth_buffer, beside).r ? 0.0 : stored;
+	}
+#endif
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	vec4 point = INV_PROJECTION_MATRIX * vec4(0.0, 0.0, stored * 2.0 - 1.0, 1.0);
 #else

@@ -49,6 +49,7 @@ var _stage: ScStage
 var _color := ScOffscreen.new()
 var _depth := ScOffscreen.new()
 var _quad := QuadMesh.new()
+var _settled_lights := []
 var _settled_probes: Dictionary[int, bool] = {}
 
 
@@ -108,7 +109,7 @@ func take(capture: Dictionary) -> Array:
 			_stage.solidify_all()
 
 	if capture.get("color", false):
-		for frame in _TEMPORAL_FRAMES if _is_temporal(camera) else 1:
+		for frame in _frames_to_settle(camera):
 			_color.order(lens, cull_mask)
 			_draw()
 		result.append(_color.read())
@@ -152,6 +153,16 @@ func _match_game(camera: Camera3D) -> void:
 		RenderingServer.camera_set_environment(_color.camera, _rid(camera.environment))
 		RenderingServer.camera_set_camera_attributes(_color.camera, _rid(camera.attributes))
 		RenderingServer.camera_set_compositor(_color.camera, _rid(camera.compositor))
+
+
+func _frames_to_settle(camera: Camera3D) -> int:
+	if _is_temporal(camera):
+		return _TEMPORAL_FRAMES
+	# The Mobile renderer draws no shadows in the first frame that needs them.
+	var lights := _census.lights.keys()
+	var are_lights_new := lights != _settled_lights
+	_settled_lights = lights
+	return 2 if are_lights_new else 1
 
 
 func _is_temporal(camera: Camera3D) -> bool:
