@@ -92,6 +92,7 @@ def play_game(
             environment=_environment(service.endpoint, token, options),
             size=options.size,
             arguments=FIXED_TICKS if options.lockstep else (),
+            silent=options.lockstep,  # Sound follows the clock.
             on_line=on_line,
         )
         with suppress(KeyboardInterrupt), running as game:
