@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from statecast.recording import read_updates
+from statecast.scene.snapshot import Fade
 from tests.godot import rig
 
 
@@ -123,6 +124,18 @@ def test_blended_meshes_and_those_told_so_cast_no_shadow(play):
         box(Vector3(2, 0, 0)).material_override = glass
     """)
     assert [shot.scene.kinds[key].casts_shadow for key in kinds(shot)] == [True, False, False]
+
+
+def test_a_kind_says_at_what_distance_it_fades(play):
+    shot = play.shot("""
+        box(Vector3(0, 0, 0))
+        var mist = paint(Color.WHITE)
+        mist.distance_fade_mode = BaseMaterial3D.DISTANCE_FADE_PIXEL_ALPHA
+        mist.distance_fade_min_distance = 2.0
+        mist.distance_fade_max_distance = 3.5
+        box(Vector3(2, 0, 0)).material_override = mist
+    """)
+    assert [shot.scene.kinds[key].fade for key in kinds(shot)] == [None, Fade(2.0, 3.5)]
 
 
 def test_only_ground_and_rooms_get_proxies(play):

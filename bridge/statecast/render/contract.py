@@ -46,6 +46,7 @@ class Picture:
     depth: F32 | None  # (H, W); inf is background, or a blended surface unless `solid`.
     isolated: bool = False  # The parts were shown without the rest of the scene.
     solid: bool = False  # Blended surfaces wrote depth too.
+    effects: bool = False  # It shows what the state does not describe, such as particles.
 
 
 class Stream(Protocol):

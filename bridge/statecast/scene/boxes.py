@@ -116,7 +116,8 @@ class Boxes:
     def moved(self, world_from_box: ArrayLike) -> Self:
         """The same parts in other poses."""
         poses = _floats(world_from_box, "world_from_box", (len(self), 3, 4))
-        return self.indexed(**(self._fields() | {"world_from_box": poses}))
+        changed: dict[str, Any] = {**self._fields(), "world_from_box": poses}
+        return self.indexed(**changed)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -53,7 +53,7 @@ class Camera:
         near, far = float(near), float(far)
         focal = 1 / math.tan(math.radians(fov_y_degrees) / 2)
         stretch = 1 / (1 - near / far)
-        clip = [
+        clip: list[list[float]] = [
             [focal * height / width, 0, 0, 0],
             [0, focal, 0, 0],
             [0, 0, 1 - 2 * stretch, -2 * near * stretch],
@@ -80,7 +80,7 @@ class Camera:
         if not -math.inf < near < far < math.inf:
             raise InputError(f"a camera needs finite near < far, not near={near} and far={far}")
         near, far, size_y = float(near), float(far), float(size_y)
-        clip = [
+        clip: list[list[float]] = [
             [2 / size_y * height / width, 0, 0, 0],
             [0, 2 / size_y, 0, 0],
             [0, 0, -2 / (far - near), -(far + near) / (far - near)],

@@ -8,7 +8,7 @@ from statecast.errors import InputError
 from statecast.scene.boxes import DEFAULT_COLOR
 from statecast.scene.environment import Vector
 from statecast.scene.proxy import Proxy
-from statecast.scene.snapshot import Kind
+from statecast.scene.snapshot import Fade, Kind
 from statecast.wire import codec, fields, wire_pb2
 
 
@@ -37,7 +37,8 @@ class KindTable:
                 key,
                 fields.vector(message.color, "a kind's colour", DEFAULT_COLOR),
             )
-            kinds[key] = Kind(fields.name(message.label, "a kind's label"), not message.shadowless)
+            label = fields.name(message.label, "a kind's label")
+            kinds[key] = Kind(label, not message.shadowless, _decode_fade(message))
             if message.HasField("proxy"):
                 proxies[key] = codec.decode_proxy(message.proxy)
             else:
@@ -57,7 +58,18 @@ class KindTable:
                 color=color,
                 shadowless=not self.kinds[key].casts_shadow,
                 label=self.kinds[key].label,
+                fade=_encode_fade(self.kinds[key].fade),
                 proxy=codec.encode_proxy(self.proxies[key]) if key in self.proxies else None,
             )
             for handle, (key, color) in self.handles.items()
         ]
+
+
+def _decode_fade(message: wire_pb2.Kind) -> Fade | None:
+    if not message.HasField("fade"):
+        return None
+    return Fade(*fields.numbers((message.fade.unseen, message.fade.solid), 2, "a kind's fade"))
+
+
+def _encode_fade(fade: Fade | None) -> wire_pb2.Fade | None:
+    return None if fade is None else wire_pb2.Fade(unseen=fade.unseen, solid=fade.solid)

@@ -12,11 +12,20 @@ Value = bool | int | float | str
 
 
 @dataclass(frozen=True)
+class Fade:
+    """The distances from the camera between which a surface eases in. Either may be the nearer."""
+
+    unseen: float
+    solid: float
+
+
+@dataclass(frozen=True)
 class Kind:
     """What the engine says of an appearance, apart from its shape."""
 
     label: str = ""
     casts_shadow: bool = True
+    fade: Fade | None = None
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,8 @@ class Connection:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self._socket = dealer = zmq.Context.instance().socket(zmq.DEALER)
+        dealer: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket = dealer
         dealer.linger = 0
         dealer.ipv6 = endpoint.is_ipv6
         dealer.reconnect_ivl = 25

@@ -47,7 +47,9 @@ def decode_picture(scene: Scene, captured: wire_pb2.Captured, parts: Sequence[Bu
     shot = scene.shot_from(camera)
     if capture.isolate:
         shot = Shot(_isolate(shot.scene, capture), camera, shot.tick, shot.time)
-    return Picture(shot, rgb, depth, isolated=capture.isolate, solid=capture.solid)
+    return Picture(
+        shot, rgb, depth, isolated=capture.isolate, solid=capture.solid, effects=capture.effects
+    )
 
 
 def _decode_parts(

@@ -137,20 +137,30 @@ class Update(_message.Message):
     def __init__(self, tick: _Optional[int] = ..., time: _Optional[float] = ..., full: bool = ..., kinds: _Optional[_Iterable[_Union[Kind, _Mapping]]] = ..., despawns: _Optional[_Iterable[int]] = ..., spawns: _Optional[_Iterable[_Union[Entity, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[EntityChange, _Mapping]]] = ..., poses: _Optional[_Union[Poses, _Mapping]] = ..., environment: _Optional[_Union[Environment, _Mapping]] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., input: _Optional[_Union[Input, _Mapping]] = ..., views: _Optional[_Iterable[_Union[View, _Mapping]]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ...) -> None: ...
 
 class Kind(_message.Message):
-    __slots__ = ("id", "key", "color", "shadowless", "proxy", "label")
+    __slots__ = ("id", "key", "color", "shadowless", "proxy", "label", "fade")
     ID_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     COLOR_FIELD_NUMBER: _ClassVar[int]
     SHADOWLESS_FIELD_NUMBER: _ClassVar[int]
     PROXY_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    FADE_FIELD_NUMBER: _ClassVar[int]
     id: int
     key: str
     color: _containers.RepeatedScalarFieldContainer[float]
     shadowless: bool
     proxy: Proxy
     label: str
-    def __init__(self, id: _Optional[int] = ..., key: _Optional[str] = ..., color: _Optional[_Iterable[float]] = ..., shadowless: bool = ..., proxy: _Optional[_Union[Proxy, _Mapping]] = ..., label: _Optional[str] = ...) -> None: ...
+    fade: Fade
+    def __init__(self, id: _Optional[int] = ..., key: _Optional[str] = ..., color: _Optional[_Iterable[float]] = ..., shadowless: bool = ..., proxy: _Optional[_Union[Proxy, _Mapping]] = ..., label: _Optional[str] = ..., fade: _Optional[_Union[Fade, _Mapping]] = ...) -> None: ...
+
+class Fade(_message.Message):
+    __slots__ = ("unseen", "solid")
+    UNSEEN_FIELD_NUMBER: _ClassVar[int]
+    SOLID_FIELD_NUMBER: _ClassVar[int]
+    unseen: float
+    solid: float
+    def __init__(self, unseen: _Optional[float] = ..., solid: _Optional[float] = ...) -> None: ...
 
 class Proxy(_message.Message):
     __slots__ = ("vertices", "triangles")

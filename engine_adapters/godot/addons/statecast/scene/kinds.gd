@@ -92,6 +92,9 @@ func _find(appearance: ScAppearance, bone: String, has_proxy: bool) -> int:
 		not appearance.casts_shadow or appearance.materials.all(ScMaterials.is_blended),
 		"label": label.left(60),
 	}
+	var fade := ScMaterials.fade_of(appearance.materials)
+	if fade:
+		kind.fade = fade
 	if has_proxy:
 		kind.proxy = shape.proxy(appearance.mesh)
 	_unsent.append(kind)

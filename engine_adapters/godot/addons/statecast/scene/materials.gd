@@ -50,6 +50,19 @@ static func is_see_through(material: Material) -> bool:
 	)
 
 
+## The wire's `Fade` if every material fades by distance, as the first does; else empty.
+static func fade_of(materials: Array[Material]) -> Dictionary:
+	var fades := func(material: Material) -> bool:
+		return (
+			material is BaseMaterial3D
+			and material.distance_fade_mode != BaseMaterial3D.DISTANCE_FADE_DISABLED
+		)
+	if materials.is_empty() or not materials.all(fades):
+		return {}
+	var first := materials[0] as BaseMaterial3D
+	return {"unseen": first.distance_fade_min_distance, "solid": first.distance_fade_max_distance}
+
+
 ## Whether a texture's alpha may cut holes in the surface, as in leaves.
 static func has_holes(material: Material) -> bool:
 	if material is ShaderMaterial and material.shader:
