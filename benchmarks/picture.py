@@ -3,8 +3,9 @@
     python benchmarks/picture.py GAME --look X.look [--sheet X.png] [--json]
 
 The game is played from its own camera, with other input and another seed than a survey's. Each of
-the engine's frames, particles included, is compared with the look's frame of the same tick. Frames
-that are nearly all sky are passed over, because they would flatter every figure.
+the engine's frames is compared with the look's frame of the same tick: once as the player sees it,
+and once without what the state does not describe, such as particles. Frames that are nearly all
+sky are passed over, because they would flatter every figure.
 """
 
 import dataclasses
@@ -44,11 +45,13 @@ def play(
 ) -> None:
     width, height = parse_size(size)
     with CaptureSession(game, width=width, height=height, record=record, seed=SEED) as session:
+        session.capture(effects=True)  # Particles only run from the first picture that has them.
         session.step(90)
         steps = list(inputs or itertools.islice(random_inputs(session.actions, SEED), frames))
         for ticks, actions in track(steps, "Playing", console=Console(stderr=True)):
             session.step(ticks, actions)
             session.capture(effects=True)
+            session.capture()
 
 
 def shows_enough(picture: Picture) -> bool:
@@ -74,17 +77,21 @@ def main(
         recording = game if game.is_file() else record or Path(scratch, "run.mcap")
         if recording != game:
             play(game, size, script and json.loads(script.read_bytes()), frames, recording)
-        comparisons = compare(baked, list(filter(shows_enough, read_pictures(recording))))
-    figures = measure(comparisons)
-    if sheet and comparisons:
-        save_side_by_side(comparisons, sheet)
+        pictures = list(filter(shows_enough, itertools.islice(read_pictures(recording), 1, None)))
+    figures = {}
+    for name, effects in (("with_effects", True), ("without_effects", False)):
+        comparisons = compare(baked, [each for each in pictures if each.effects == effects])
+        figures[name] = measure(comparisons)
+        if sheet and effects and comparisons:
+            save_side_by_side(comparisons, sheet)
     if as_json:
-        print(json.dumps(dataclasses.asdict(figures)))
+        print(json.dumps({name: dataclasses.asdict(each) for name, each in figures.items()}))
         return
-    print(f"PSNR over {figures.frames} frames: {figures}")
-    for category, value in figures.moving_by_category.items():
-        if value is not None:
-            print(f"  moving {category}: {value:.1f} dB")
+    for name, each in figures.items():
+        print(f"PSNR over {each.frames} frames, {name.replace('_', ' ')}: {each}")
+        for category, value in each.moving_by_category.items():
+            if value is not None:
+                print(f"  moving {category}: {value:.1f} dB")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,6 @@ void copy_floats(Target& target, py::handle array, std::initializer_list<py::ssi
 
 struct OwnedLook {
   Look look;
-  std::vector<py::object> materials;  // The fields borrow these.
 
   explicit OwnedLook(py::handle source) {
     for (py::handle field : source.attr("fields").attr("values")()) add_field(field);
@@ -52,13 +51,15 @@ struct OwnedLook {
     const auto [nx, ny, nz] = field.shape;
     require(std::min({nx, ny, nz}) >= 2 && double(nx) * ny * nz <= 1 << 28, "impossible grid");
     if (const py::object distance = source.attr("distance"); !distance.is_none()) {
-      field.set_distances(borrow<const uint8_t>(distance, {nx, ny, nz}, "distance"));
+      field.set_distances(look.arena, borrow<const uint8_t>(distance, {nx, ny, nz}, "distance"));
     }
     const auto bytes = py::ssize_t(field.size() + 7) / 8;
-    field.rows =
-        field.set_occupied(borrow<const uint8_t>(source.attr("occupied"), {bytes}, "occupied"));
-    materials.push_back(source.attr("material"));
-    field.materials = borrow<const uint8_t>(materials.back(), {field.rows, kChannels}, "material");
+    field.rows = field.set_occupied(
+        look.arena, borrow<const uint8_t>(source.attr("occupied"), {bytes}, "occupied"));
+    const uint8_t* material =
+        borrow<const uint8_t>(source.attr("material"), {field.rows, kChannels}, "material");
+    field.materials = look.arena.make<uint8_t>((field.rows + size_t{1}) * kChannels);
+    std::copy_n(material, size_t(field.rows) * kChannels, field.materials.data());
     field.first_row =
         look.fields.empty() ? 0 : look.fields.back().first_row + look.fields.back().rows;
     copy_floats(field.latent, source.attr("latent"), {kLatents}, "latent");
@@ -69,7 +70,7 @@ struct OwnedLook {
     const int side = look.sky_side = int(py::len(sky));
     require(side >= 2 && side <= 8192, "impossible sky");
     const uint8_t* rgb = borrow<const uint8_t>(sky, {side, side, 3}, "sky");
-    look.sky.resize(size_t(side) * side);
+    look.sky = look.arena.make<uint32_t>(size_t(side) * side);
     for (uint32_t& texel : look.sky) texel = rgb[0] | rgb[1] << 8 | rgb[2] << 16, rgb += 3;
   }
 
@@ -81,6 +82,7 @@ struct OwnedLook {
     py::array_t<float> weights({count, py::ssize_t{8}});
     int32_t* row = rows.mutable_data();
     float* weight = weights.mutable_data();
+    py::gil_scoped_release release;
     for (py::ssize_t i = 0; i < count; ++i, at += 3) {
       require(size_t(which[i]) < look.fields.size() && look.fields[which[i]].rows, "no such field");
       const Field& field = look.fields[which[i]];
@@ -91,6 +93,7 @@ struct OwnedLook {
         *weight++ = corners.weights[k] * scale;
       }
     }
+    py::gil_scoped_acquire acquire;
     return py::make_tuple(rows, weights);
   }
 };
@@ -105,7 +108,11 @@ void splat_rows(py::array table, py::array rows, py::handle weights, py::handle 
   const int32_t* row = borrow<const int32_t>(rows, {count, fan}, "rows");
   const float* weight = borrow<const float>(weights, {count, fan}, "weights");
   const float* value = borrow<const float>(values, {count, width}, "values");
+  py::gil_scoped_release release;
   for (py::ssize_t i = 0; i < count; ++i, value += width) {
+    for (py::ssize_t k = 0; i + 4 < count && k < fan; ++k) {
+      __builtin_prefetch(sums + std::clamp<py::ssize_t>(row[4 * fan + k], 0, length) * width, 1);
+    }
     for (py::ssize_t k = 0; k < fan; ++k, ++row, ++weight) {
       require(*row >= 0 && *row < length, "a row is outside the table");
       for (py::ssize_t c = 0; c < width; ++c) sums[*row * width + c] += *weight * value[c];
@@ -192,7 +199,8 @@ class Marcher {
     shot.colors = borrow<const float>(arrays["colors"], {count, 3}, "colors");
     shot.field = borrow<const int32_t>(arrays["field"], {count}, "field");
     shot.mesh = borrow<const int32_t>(arrays["mesh"], {count}, "mesh");
-    shot.casts_shadow = borrow<const uint8_t>(arrays["casts_shadow"], {count}, "casts_shadow");
+    shot.traits = rows_of<Traits>(arrays["traits"], "traits");
+    require(shot.traits.size() == shot.count, "every part needs traits");
     for (py::handle mesh : arrays["meshes"]) shot.meshes.push_back(mesh_of(mesh));
     copy_floats(shot.daylight, arrays["daylight"], {sizeof(Daylight) / 4}, "daylight");
     shot.lamps = rows_of<Lamp>(arrays["lamps"], "lamps");

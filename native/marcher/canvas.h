@@ -7,8 +7,8 @@
 
 namespace statecast {
 
-inline constexpr int kGuideChannels = 8, kCorrectionChannels = 4;
-inline constexpr int kProbePlanes = 30;
+inline constexpr int kGuideChannels = 12, kCorrectionChannels = 4;
+inline constexpr int kProbePlanes = 31;
 
 // Planes of 32-bit values. They reach to whole tiles, so that a packet never needs a mask, and have
 // a margin before and after, so that any pixel's neighbours can be read.
@@ -18,6 +18,7 @@ class Planes {
   void resize(int count, int width, int height) {
     stride = (width + kTile - 1) / kTile * kTile;
     area = size_t(stride) * ((height + kTile - 1) / kTile * kTile);
+    area += 80;  // Or the same pixel of every plane would compete for one cache set.
     values_.resize(count * area + 2 * stride);
   }
 
@@ -38,8 +39,7 @@ struct Canvas {
 
   int width = 0, height = 0;
   Planes<float> floats;
-  // A normal is three bytes from [-1, 1]; the fourth is 1 if the part casts no shadow.
-  Planes<int32_t> integers;
+  Planes<int32_t> integers;  // A normal is three bytes, each from [-1, 1].
   int guide_width = 0, guide_height = 0;
   std::vector<float> guide;
 

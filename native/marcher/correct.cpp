@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "marcher/canvas.h"
-#include "marcher/march.h"
+#include "marcher/walk.h"
 
 STATECAST_KERNELS_BEGIN
 
@@ -32,60 +32,83 @@ struct Taps {
   }
 };
 
-// How much of what lies within `reach` of each pixel's point rises above its surface.
-STATECAST_INLINE F occlusion(const Stage& stage, Canvas& canvas, const Taps& taps, F x, F y,
-                             F depth, F3 normal, float reach) {
+// How much of what lies within each reach of a pixel's point rises above its surface.
+STATECAST_INLINE void find_occlusion(const Stage& stage, Canvas& canvas, const Taps& taps, F x, F y,
+                                     F depth, F3 normal, F* occlusion) {
   const auto point = [&](F column, F row, F at) {
-    return point_at(rays_at(stage.rays, column + 0.5f, row + 0.5f), at);
+    return point_at(rays_at(stage.rays, column, row), at);
   };
+  x += 0.5f, y += 0.5f;
   const F3 centre = point(x, y, depth), beside = point(x, y + 1.0f, depth) - centre;
-  const F radius = min(reach / sqrt(dot(beside, beside)), kWidestTap);
-  F sum{};
-  for (int tap = 0; tap < kTaps; ++tap) {
-    const I column =
-        to_int(clamp(mul_add(taps.x[tap], radius, x + 0.5f), 0, float(canvas.width - 1)));
-    const I row =
-        to_int(clamp(mul_add(taps.y[tap], radius, y + 0.5f), 0, float(canvas.height - 1)));
-    const F there =
-        gather_float(canvas.floats.at(Canvas::kDepth), (row * canvas.floats.stride + column) * 4);
-    const F3 to_tap = point(to_float(column), to_float(row), min(there, 1e6f)) - centre;
-    const F apart = dot(to_tap, to_tap) + 1e-8f;
-    const F rise = max(dot(to_tap, normal) / sqrt(apart) - 0.15f, 0.0f);
-    sum = mul_add(rise, max(1.0f - apart * (1 / (reach * reach)), 0.0f), sum);
+  const F pixels_a_metre = 1.0f / sqrt(dot(beside, beside));
+  for (const float reach : kReaches) {
+    const F radius = min(reach * pixels_a_metre, kWidestTap);
+    F sum{};
+    for (int tap = 0; tap < kTaps; ++tap) {
+      const I column = to_int(clamp(mul_add(taps.x[tap], radius, x), 0, float(canvas.width - 1)));
+      const I row = to_int(clamp(mul_add(taps.y[tap], radius, y), 0, float(canvas.height - 1)));
+      const F there =
+          gather_float(canvas.floats.at(Canvas::kDepth), (row * canvas.floats.stride + column) * 4);
+      const F3 to_tap =
+          point(to_float(column) + 0.5f, to_float(row) + 0.5f, min(there, 1e6f)) - centre;
+      const F apart = dot(to_tap, to_tap) + 1e-8f;
+      const F rise = max(dot(to_tap, normal) / sqrt(apart) - 0.15f, 0.0f);
+      sum = mul_add(rise, max(mul_add(apart, -1 / (reach * reach), 1.0f), 0.0f), sum);
+    }
+    *occlusion++ = sum * (4.0f / kTaps);
   }
-  return sum * (4.0f / kTaps);
+}
+
+// Every other value of a row, from column 2 * x + odd on. Past the frame its last column repeats.
+template <class Value>
+STATECAST_INLINE auto every_other(const Canvas& canvas, const Value* row, int x, int odd = 0) {
+  Value values[kLanes];
+  if (2 * (x + kLanes) <= canvas.width) {
+    for (int i = 0; i < kLanes; ++i) values[i] = row[2 * (x + i) + odd];
+  } else {
+    for (int i = 0; i < kLanes; ++i) values[i] = row[std::min(2 * (x + i) + odd, canvas.width - 1)];
+  }
+  return load(values);
 }
 
 void guide_row(const Stage& stage, Canvas& canvas, const Taps& taps, int row) {
   const size_t area = size_t(canvas.guide_width) * canvas.guide_height;
-  const int stride = canvas.floats.stride;
+  float* out = canvas.guide.data() + size_t(row) * canvas.guide_width;
   const int top = std::min(2 * row, canvas.height - 1),
             bottom = std::min(top + 1, canvas.height - 1);
+  for (int c = 0; c < 3; ++c) {
+    for (int x = 0; x < canvas.guide_width; x += kLanes) {
+      const auto pair = [&](int y) {
+        const float* colors = canvas.floats.at(c, 0, y);
+        return every_other(canvas, colors, x) + every_other(canvas, colors, x, 1);
+      };
+      store(out + c * area + x, mul_add(pair(top) + pair(bottom), 0.5f, -1.0f));
+    }
+  }
   for (int x = 0; x < canvas.guide_width; x += kLanes) {
-    float* out = canvas.guide.data() + size_t(row) * canvas.guide_width + x;
-    const I left = min(2 * (lane_index() + x), splat(canvas.width - 1));
-    const I right = min(left + 1, splat(canvas.width - 1));
-    for (int c = 0; c < 3; ++c) {
-      const float *a = canvas.floats.at(c, 0, top), *b = canvas.floats.at(c, 0, bottom);
-      const auto pair = [&](I at) { return gather_float(a, at * 4) + gather_float(b, at * 4); };
-      store(out + c * area, mul_add(pair(left) + pair(right), 0.5f, -1.0f));
-    }
-    const I at = (left + top * stride) * 4;
-    const F depth = gather_float(canvas.floats.at(Canvas::kDepth), at);
+    const F depth = every_other(canvas, canvas.floats.at(Canvas::kDepth, 0, top), x);
     const Mask covered = depth < kInfinity;
-    F rest[5] = {};
+    F rest[kGuideChannels - 3] = {};
     if (any(covered)) {
-      const I packed = gather(canvas.integers.at(Canvas::kNormal), at);
+      const I packed = every_other(canvas, canvas.integers.at(Canvas::kNormal, 0, top), x);
       const auto axis = [&](int k) { return mul_add(byte_at(packed, k), 2.0f / 255, -1.0f); };
-      for (int k = 0; k < 2; ++k) {
-        rest[k] = occlusion(stage, canvas, taps, to_float(left), splat(float(top)),
-                            select(covered, depth, splat(1.0f)), {axis(0), axis(1), axis(2)},
-                            kReaches[k]);
+      const F columns = to_float(min(2 * (lane_index() + x), splat(canvas.width - 1)));
+      find_occlusion(stage, canvas, taps, columns, splat(float(top)),
+                     select(covered, depth, splat(1.0f)), {axis(0), axis(1), axis(2)}, rest);
+      rest[2] = every_other(canvas, canvas.floats.at(Canvas::kSunlit, 0, top), x);
+      rest[3] = axis(1), rest[4] = splat(1.0f);
+      // Two kinds of one colour may differ in how they glow.
+      const I rows = every_other(canvas, canvas.integers.at(Canvas::kPart, 0, top), x);
+      for (Mask left = covered; any(left);) {
+        const int row = rows[std::countr_zero(bitmask(left))];
+        const Field* field = stage.parts[row].field;
+        for (int k = 0; field && k < kLatents; ++k)
+          rest[5 + k] = select(rows == row, splat(field->latent[k]), rest[5 + k]);
+        left &= rows != row;
       }
-      rest[2] = gather_float(canvas.floats.at(Canvas::kSunlit), at);
-      rest[3] = splat(1.0f), rest[4] = byte_at(packed, 3);
     }
-    for (int k = 0; k < 5; ++k) store(out + (3 + k) * area, select(covered, rest[k], F{}));
+    for (int k = 0; k < kGuideChannels - 3; ++k)
+      store(out + (3 + k) * area + x, select(covered, rest[k], F{}));
   }
 }
 
@@ -135,8 +158,10 @@ void finish_rows(Canvas& canvas, const float* correction, uint8_t* rgb, int firs
 
 void make_guide(const Stage& stage, Canvas& canvas) {
   const Taps taps[2] = {Taps(0), Taps(1)};
-  parallel_for(canvas.guide_height,
-               [&](size_t row) { guide_row(stage, canvas, taps[row & 1], int(row)); });
+  parallel_for(canvas.guide_height / kRowsPerTask, [&](size_t task) {
+    for (int i = 0; i < kRowsPerTask; ++i)
+      guide_row(stage, canvas, taps[i & 1], int(task) * kRowsPerTask + i);
+  });
 }
 
 void finish(Canvas& canvas, const float* correction, uint8_t* rgb) {

@@ -8,73 +8,135 @@ STATECAST_KERNELS_BEGIN
 namespace {
 
 constexpr int kPacketWidth = kLanes / 2;  // And two rows.
-constexpr float kEdgeContrast = 0.045f;
-constexpr int kSubsamples = 4;
+constexpr float kEdgeContrast = 0.06f;
+constexpr int kSubsamples = 4, kEdgesPerPacket = kLanes / kSubsamples;
 // A rotated grid: no two share a row or a column, which suits nearly level and upright edges.
 constexpr float kSubsampleX[kSubsamples] = {0.375f, 0.875f, 0.625f, 0.125f};
 constexpr float kSubsampleY[kSubsamples] = {0.125f, 0.375f, 0.875f, 0.625f};
+constexpr int kFadedLayers = 3;
+constexpr float kPastSurface = 0.01f;  // Metres
 constexpr float kCentreWeight = 0.2f;
 
-struct Packet {
-  Hits hits;
-  Surface surface;  // Only if it hit anything.
-  F3 color;
+// Packets from one tile, which go through each phase together.
+struct Bundle {
+  int count = 0;
+  Sight sights[kBundlePackets];
+  Surface surfaces[kBundlePackets];  // Only for a sight that hit anything.
+  F3 colors[kBundlePackets];
 };
 
 // The one copy of the marcher, which every pass calls.
-__attribute__((noinline)) void trace(const Stage& stage, size_t tile, PixelRect pixels, F x, F y,
-                                     Packet& packet) {
-  const Rays rays = rays_at(stage.rays, x, y);
-  packet.hits = first_hits(stage, tile, pixels, rays, visible_depths(stage.view, x, y));
-  const Mask hit = packet.hits.part >= 0;
-  packet.color = all(hit) ? F3{} : sky(stage, rays.direction);
-  if (any(hit)) {
-    packet.surface = surface_at(stage, rays, packet.hits);
-    packet.color = select(hit, shade(stage, packet.surface), packet.color);
+__attribute__((noinline)) void trace_layer(const Stage& stage, PixelRect pixels, Bundle& bundle) {
+  find_first_hits(stage, pixels, {bundle.sights, size_t(bundle.count)});
+  SunQuery queries[kBundlePackets];
+  int surfaces[kBundlePackets], count = 0;
+  for (int i = 0; i < bundle.count; ++i) {
+    Sight& sight = bundle.sights[i];
+    const Mask hit = sight.part >= 0;
+    sight.depth = select(hit, sight.depth, splat(kInfinity));
+    bundle.colors[i] = all(hit) ? F3{} : sky(stage, sight.rays.direction);
+    if (!any(hit)) continue;
+    read_surface(stage, sight, bundle.surfaces[i], queries[count]);
+    surfaces[count++] = i;
   }
-  packet.hits.depth = select(hit, packet.hits.depth, splat(kInfinity));
+  if (stage.shadows) find_sunlight(stage, {queries, size_t(count)});
+  for (int k = 0; k < count; ++k) {
+    const int i = surfaces[k];
+    bundle.surfaces[i].sunlit = 1.0f - stage.daylight.shadow * (1.0f - queries[k].visibility);
+    bundle.colors[i] =
+        select(queries[k].active, shade(stage, bundle.surfaces[i]), bundle.colors[i]);
+  }
+}
+
+// Blends what lies behind faded surfaces, through up to `layers` of them. Depth and part are those
+// of the surface that shows more.
+__attribute__((noinline)) void see_through(const Stage& stage, PixelRect pixels, Bundle& bundle,
+                                           int layers) {
+  Bundle behind;
+  int sources[kBundlePackets];
+  for (int i = 0; i < bundle.count; ++i) {
+    const Sight& sight = bundle.sights[i];
+    if (!any(sight.part >= 0) || !any(bundle.surfaces[i].opacity < 1.0f)) continue;
+    Sight& next = behind.sights[behind.count] = sight;
+    next.near = mul_add(abs(sight.depth), 1e-4f, sight.depth + kPastSurface);
+    next.near = select(bundle.surfaces[i].opacity < 1.0f, next.near, splat(kInfinity));
+    next.depth = select(next.near < sight.far, sight.far, splat(-kInfinity)), next.part = splat(-1);
+    sources[behind.count++] = i;
+  }
+  if (behind.count == 0) return;
+  trace_layer(stage, pixels, behind);
+  if (layers > 1) see_through(stage, pixels, behind, layers - 1);
+  for (int k = 0; k < behind.count; ++k) {
+    const int i = sources[k];
+    const F opacity = bundle.surfaces[i].opacity;
+    bundle.colors[i] =
+        mul_add(behind.colors[k] - bundle.colors[i], 1.0f - opacity, bundle.colors[i]);
+    Sight& sight = bundle.sights[i];
+    const Mask faint = opacity < 0.5f;
+    sight.part = select(faint, behind.sights[k].part, sight.part);
+    sight.depth = select(faint, behind.sights[k].depth, sight.depth);
+    if (!any(behind.sights[k].part >= 0)) continue;
+    Surface &front = bundle.surfaces[i], &back = behind.surfaces[k];
+    front.normal = select(faint, back.normal, front.normal);
+    front.sunlit = select(faint, back.sunlit, front.sunlit);
+  }
+}
+
+void trace(const Stage& stage, PixelRect pixels, Bundle& bundle) {
+  trace_layer(stage, pixels, bundle);
+  see_through(stage, pixels, bundle, kFadedLayers);
 }
 
 template <class Value, class Lanes>
-STATECAST_INLINE void store_packet(Planes<Value>& planes, int plane, int x, int y, Lanes lanes) {
+STATECAST_INLINE void store_packet(Planes<Value>& planes, int plane, const Sight& sight,
+                                   Lanes lanes) {
+  const int x = sight.pixels.x0, y = sight.pixels.y0;
   const char* bytes = reinterpret_cast<const char*>(&lanes);
   std::memcpy(planes.at(plane, x, y), bytes, sizeof lanes / 2);
   std::memcpy(planes.at(plane, x, y + 1), bytes + sizeof lanes / 2, sizeof lanes / 2);
 }
 
-// Traces the centres of a tile's pixels, and hands each packet to use(packet, x, y).
+// Traces the centres of a tile's pixels, and hands each packet to use(sight, surface, color).
 template <class Use>
 STATECAST_INLINE void trace_tile(const Stage& stage, size_t tile, const Use& use) {
+  constexpr int kWidth = 4 * kPacketWidth, kHeight = 2 * kBundlePackets / 4;
   const PixelRect pixels = stage.bins.pixels(tile);
   const F across = to_float(lane_index() & (kPacketWidth - 1)) + 0.5f;
   const F down = to_float(lane_index() / kPacketWidth) + 0.5f;
-  Packet packet{};
-  for (int y = pixels.y0; y < pixels.y1; y += 2) {
-    for (int x = pixels.x0; x < pixels.x1; x += kPacketWidth) {
-      trace(stage, tile, {x, y, x + kPacketWidth, y + 2}, across + float(x), down + float(y),
-            packet);
-      use(packet, x, y);
+  Bundle bundle;
+  for (int top = pixels.y0; top < pixels.y1; top += kHeight) {
+    for (int left = pixels.x0; left < pixels.x1; left += kWidth) {
+      const PixelRect block = intersect({left, top, left + kWidth, top + kHeight}, pixels);
+      bundle.count = 0;
+      for (int y = block.y0; y < block.y1; y += 2) {
+        for (int x = block.x0; x < block.x1; x += kPacketWidth) {
+          bundle.sights[bundle.count++].aim(stage, {x, y, x + kPacketWidth, y + 2},
+                                            across + float(x), down + float(y));
+        }
+      }
+      trace(stage, block, bundle);
+      for (int i = 0; i < bundle.count; ++i)
+        use(bundle.sights[i], bundle.surfaces[i], bundle.colors[i]);
     }
   }
 }
 
 STATECAST_INLINE I pack_normal(const Surface& s) {
   const auto byte = [](F value) { return to_int(mul_add(clamp(value, -1, 1), 127.5f, 127.5f)); };
-  return byte(s.normal.x) | byte(s.normal.y) << 8 | byte(s.normal.z) << 16 |
-         (s.shadowless & 1 << 24);
+  return byte(s.normal.x) | byte(s.normal.y) << 8 | byte(s.normal.z) << 16;
 }
 
 void draw_tile(const Stage& stage, Canvas& canvas, size_t tile) {
-  trace_tile(stage, tile, [&](const Packet& packet, int x, int y) {
-    const auto put = [&](int plane, F lanes) { store_packet(canvas.floats, plane, x, y, lanes); };
-    const auto& [red, green, blue] = packet.color;
-    const Mask hit = packet.hits.part >= 0;
-    put(Canvas::kRed, red), put(Canvas::kGreen, green), put(Canvas::kBlue, blue);
-    put(Canvas::kLuma, mul_add(red, 0.3f, mul_add(green, 0.55f, blue * 0.15f)));
-    put(Canvas::kDepth, packet.hits.depth);
-    put(Canvas::kSunlit, select(hit, packet.surface.sunlit, F{}));
-    store_packet(canvas.integers, Canvas::kPart, x, y, packet.hits.part);
-    store_packet(canvas.integers, Canvas::kNormal, x, y, pack_normal(packet.surface) & hit);
+  trace_tile(stage, tile, [&](const Sight& sight, const Surface& surface, F3 color) {
+    const auto put = [&](int plane, F lanes) { store_packet(canvas.floats, plane, sight, lanes); };
+    const Mask hit = sight.part >= 0;
+    put(Canvas::kRed, color.x), put(Canvas::kGreen, color.y), put(Canvas::kBlue, color.z);
+    put(Canvas::kLuma, dot(color, splat(Float3{0.3f, 0.55f, 0.15f})));
+    put(Canvas::kDepth, sight.depth);
+    store_packet(canvas.integers, Canvas::kPart, sight, sight.part);
+    if (!any(hit)) return;
+    put(Canvas::kSunlit, surface.sunlit);
+    store_packet(canvas.integers, Canvas::kNormal, sight, pack_normal(surface));
   });
 }
 
@@ -106,46 +168,56 @@ int find_edges(Canvas& canvas, PixelRect pixels, Pixel* edges) {
   return count;
 }
 
-void antialias_tile(const Stage& stage, Canvas& canvas, size_t tile) {
-  constexpr int kPixels = kLanes / kSubsamples;
-  Pixel edges[kTile * kTile];
-  const int count = find_edges(canvas, stage.bins.pixels(tile), edges);
-  Packet packet;
-  for (int first = 0; first < count; first += kPixels) {
-    const int last = std::min(first + kPixels, count) - 1;
-    F x, y;
+void supersample(const Stage& stage, Canvas& canvas, PixelRect pixels,
+                 std::span<const Pixel> edges) {
+  const int count = int(edges.size());
+  Bundle bundle;
+  for (int first = 0; first < count; first += kEdgesPerPacket) {
+    const int last = std::min(first + kEdgesPerPacket, count) - 1;
+    F x{}, y{};
     for (int lane = 0; lane < kLanes; ++lane) {
       const Pixel pixel = edges[std::min(first + lane / kSubsamples, last)];
       x[lane] = float(pixel.x) + kSubsampleX[lane % kSubsamples];
       y[lane] = float(pixel.y) + kSubsampleY[lane % kSubsamples];
     }
     const auto [x0, x1] = std::minmax(edges[first].x, edges[last].x);
-    trace(stage, tile, {x0, edges[first].y, x1 + 1, edges[last].y + 1}, x, y, packet);
-    const F channels[3] = {packet.color.x, packet.color.y, packet.color.z};
-    for (int i = first; i <= last; ++i) {
-      for (int c = 0; c < 3; ++c) {
-        float sum = 0;
-        for (int k = 0; k < kSubsamples; ++k) sum += channels[c][(i - first) * kSubsamples + k];
-        float& color = *canvas.floats.at(Canvas::kRed + c, edges[i].x, edges[i].y);
-        color = kCentreWeight * color + (1 - kCentreWeight) / kSubsamples * sum;
-      }
-    }
+    bundle.sights[bundle.count++].aim(stage, {x0, edges[first].y, x1 + 1, edges[last].y + 1}, x, y);
+  }
+  trace(stage, pixels, bundle);
+  for (int i = 0; i < count; ++i) {
+    const F3& colors = bundle.colors[i / kEdgesPerPacket];
+    const auto blend = [&](int plane, F lanes) {
+      float sum = 0;
+      for (int k = 0; k < kSubsamples; ++k) sum += lanes[i % kEdgesPerPacket * kSubsamples + k];
+      float& color = *canvas.floats.at(plane, edges[i].x, edges[i].y);
+      color = kCentreWeight * color + (1 - kCentreWeight) / kSubsamples * sum;
+    };
+    blend(Canvas::kRed, colors.x), blend(Canvas::kGreen, colors.y), blend(Canvas::kBlue, colors.z);
+  }
+}
+
+void antialias_tile(const Stage& stage, Canvas& canvas, size_t tile) {
+  constexpr int kAtOnce = kEdgesPerPacket * kBundlePackets;
+  const PixelRect pixels = stage.bins.pixels(tile);
+  Pixel edges[kTile * kTile];
+  const int count = find_edges(canvas, pixels, edges);
+  for (int first = 0; first < count; first += kAtOnce) {
+    supersample(stage, canvas, pixels, {edges + first, size_t(std::min(kAtOnce, count - first))});
   }
 }
 
 // In the order that statecast_neural/look/marcher.py names them.
 void probe_tile(const Stage& stage, Planes<float>& planes, size_t tile) {
-  trace_tile(stage, tile, [&](const Packet& packet, int x, int y) {
+  trace_tile(stage, tile, [&](const Sight& sight, const Surface& s, F3) {
     int plane = 0;
-    const auto put = [&](F lanes) { store_packet(planes, plane++, x, y, lanes); };
+    const auto put = [&](F lanes) { store_packet(planes, plane++, sight, lanes); };
     const auto put3 = [&](F3 lanes) { put(lanes.x), put(lanes.y), put(lanes.z); };
-    put(to_float(packet.hits.part)), put(packet.hits.depth);
-    if (!any(packet.hits.part >= 0)) return;
-    const Surface& s = packet.surface;
+    put(to_float(sight.part)), put(sight.depth);
+    if (!any(sight.part >= 0)) return;
     put3(s.point), put3(s.own_normal);
     for (const F& entry : s.normal_to_stage) put(entry * s.side);
     put3(s.view), put(s.sunlit), put3(s.lamps), put(s.haze);
-    put(to_float(s.decal)), put3(s.decal_point), put(s.decal_facing);
+    put(to_float(s.decal)), put3(s.decal_point), put(s.decal_facing), put(s.opacity);
   });
 }
 

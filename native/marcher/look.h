@@ -5,9 +5,10 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
+#include <span>
 #include <vector>
 
+#include "marcher/arena.h"
 #include "shared/geometry.h"
 #include "shared/isa.h"
 
@@ -37,17 +38,17 @@ struct Field {
   std::array<double, 3> extent;
   // For each vertex, its distance and that of its +Y neighbour. Z runs fastest, so one 32-bit read
   // gets a whole face of a cell. Empty if a proxy gives the shape.
-  std::vector<uint8_t> distances;
-  std::vector<Word> words;
-  const uint8_t* materials;  // (rows, kChannels), borrowed.
+  std::span<uint8_t> distances;
+  std::span<Word> words;
+  std::span<uint8_t> materials;  // (rows, kChannels), and a spare row of zeros.
   uint32_t rows;
   uint32_t first_row;  // Among the rows of all the look's fields.
   std::array<float, kLatents> latent;
 
   size_t size() const { return size_t(shape[0]) * shape[1] * shape[2]; }
 
-  void set_distances(const uint8_t* values) {
-    distances.assign(2 * size(), 255);
+  void set_distances(Arena& arena, const uint8_t* values) {
+    distances = arena.make<uint8_t>(2 * size());
     for (size_t i = 0; i < size(); ++i) {
       distances[2 * i] = values[i];
       if (i + shape[2] < size()) distances[2 * i + 1] = values[i + shape[2]];
@@ -55,9 +56,9 @@ struct Field {
   }
 
   // Returns how many vertices have material.
-  uint32_t set_occupied(const uint8_t* bytes) {
+  uint32_t set_occupied(Arena& arena, const uint8_t* bytes) {
     const size_t length = (size() + 7) / 8;
-    words.assign((length + 3) / 4, {});
+    words = arena.make<Word>((length + 3) / 4);
     for (size_t i = 0; i < length; ++i) words[i / 4].bits |= uint32_t(bytes[i]) << 8 * (i % 4);
     uint32_t count = 0;
     for (Word& word : words) word.before = count, count += std::popcount(word.bits);
@@ -115,11 +116,12 @@ struct Lighting {
 };
 
 struct Look {
+  Arena arena;
   std::vector<Field> fields;
   std::vector<DecalPicture> decals;
   Lighting lighting;
   int sky_side = 0;
-  std::vector<uint32_t> sky;  // Red is the lowest byte. Empty if the look has no sky.
+  std::span<uint32_t> sky;  // Red is the lowest byte. Empty if the look has no sky.
 };
 
 }  // namespace statecast

@@ -1,9 +1,12 @@
 #include "marcher/stage.h"
 
+#include <cstring>
+#include <tuple>
+
 namespace statecast {
 namespace {
 
-constexpr int kSunSide = 2048, kSunTile = 64;
+constexpr int kSunTile = 64;
 
 struct Bounds {
   Double3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};
@@ -65,7 +68,7 @@ void Stage::place_parts(const ShotArrays& shot) {
     part.field = shot.field[row] < 0 ? nullptr : &look->fields[shot.field[row]];
     if (shot.mesh[row] >= 0) part.mesh = shot.meshes[shot.mesh[row]];
     if (part.marched() && part.field->distances.empty()) part.field = nullptr;
-    part.casts_shadow = shot.casts_shadow[row];
+    part.traits = shot.traits[row];
     const auto root = [&](int c) { return std::sqrt(std::max(0.0f, shot.colors[3 * row + c])); };
     part.clay = {root(0), root(1), root(2)};
 
@@ -107,7 +110,7 @@ void Stage::place_sun(const ShotArrays& shot) {
   };
   for (const Footprint& box : bins.visible()) cover(receivers, box.row);
   for (size_t row = 0; row < shot.count; ++row) {
-    skip_[row] |= !shot.casts_shadow[row];
+    skip_[row] |= shot.traits[row].casts_shadow == 0;
     if (!skip_[row]) cover(casters, row);
   }
   const double x0 = std::max(casters.low.x, receivers.low.x);
@@ -125,7 +128,6 @@ void Stage::place_sun(const ShotArrays& shot) {
   double clip[16] = {};
   clip[0] = 2 / (x1 - x0), clip[5] = 2 / (y1 - y0), clip[10] = -2 / depth, clip[11] = -1;
   clip[15] = 1;
-  sun_side = kSunSide;
   sun_bins.build(View(kSunSide, kSunSide, pose, clip), shot.world_from_box, shot.count,
                  {kSunTile, kSunTile, padding_.data(), skip_.data()});
   Affine to_pixels = scaling({kSunSide / (x1 - x0), -kSunSide / (y1 - y0), -1});

@@ -12,11 +12,17 @@
 namespace statecast {
 
 inline constexpr int kTile = 32;
+inline constexpr int kSunSide = 2048;  // Pixels, which are only ever used to find the casters.
 
-// These three are the rows that statecast_neural/look/marcher.py packs.
+// These four are the rows that statecast_neural/look/marcher.py packs.
 struct Daylight {
   Float3 to_sun, sun, ambient, fog, background;
   float shadow, fog_density;
+};
+
+struct Traits {
+  float casts_shadow;
+  float opacity, opacity_a_metre;  // By distance from the eye, before it is clamped and eased.
 };
 
 struct Lamp {
@@ -36,7 +42,7 @@ struct ShotArrays {
   const float* colors;
   const int32_t* field;  // -1 is clay.
   const int32_t* mesh;   // -1 is none.
-  const uint8_t* casts_shadow;
+  std::span<const Traits> traits;
   std::vector<Mesh> meshes;
   Daylight daylight;
   std::span<const Lamp> lamps;
@@ -66,7 +72,7 @@ struct Part {
   const Field* field;
   Mesh mesh;
   Float3 clay;  // The root of its colour.
-  bool casts_shadow;
+  Traits traits;
 
   bool marched() const { return field && !mesh.nodes; }
 };
@@ -89,7 +95,6 @@ struct Stage {
   std::vector<Lamp> lamps;
   std::vector<Decal> decals;
   bool shadows;
-  int sun_side;
   Matrix sun_from_stage;  // To a pixel position and a depth in `sun_bins`.
   Bins sun_bins;
 

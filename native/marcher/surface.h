@@ -10,7 +10,7 @@ STATECAST_KERNELS_BEGIN
 
 struct Surface {
   Mask learned;  // Not clay.
-  Mask shadowless;
+  F3 position;
   F3 point;  // In the field's grid.
   F3 root;   // Of the albedo.
   F3 own_normal;
@@ -21,7 +21,7 @@ struct Surface {
   F3 normal, view;
   F sunlit;
   F3 lamps;
-  F haze;
+  F distance, haze, opacity;
   I decal;
   F3 decal_point;
   F decal_facing;
@@ -43,18 +43,24 @@ STATECAST_INLINE void accumulate(Material& sum, const uint8_t* row, float weight
 // one register, which beats gathering each of them. `present` is cleared where there is none.
 STATECAST_INLINE void read_materials(const Field& field, F3 point, Mask active,
                                      F (&channels)[kChannels], Mask& present) {
+  // Finding every lane's rows before reading any lets their cache misses overlap.
+  Corners corners[kLanes];
+  for (unsigned left = bitmask(active); left; left &= left - 1) {
+    const int lane = std::countr_zero(left);
+    corners[lane] = field.corners({point.x[lane], point.y[lane], point.z[lane]});
+    for (int i = 0; i < 8; i += 2)
+      __builtin_prefetch(&field.materials[size_t(kChannels) * corners[lane].rows[i]]);
+  }
   Material lanes[kLanes] = {};
   F totals{};
-  for (unsigned left = field.rows ? bitmask(active) : 0; left; left &= left - 1) {
+  for (unsigned left = bitmask(active); left; left &= left - 1) {
     const int lane = std::countr_zero(left);
-    const Corners corners = field.corners({point.x[lane], point.y[lane], point.z[lane]});
+    const auto& [rows, weights, total] = corners[lane];
     Material sum{};
 #pragma GCC unroll 8
-    for (int i = 0; i < 8; ++i) {
-      const size_t row = std::min(corners.rows[i], field.rows - 1);
-      accumulate(sum, field.materials + kChannels * row, corners.weights[i]);
-    }
-    lanes[lane] = sum, totals[lane] = corners.total;
+    for (int i = 0; i < 8; ++i)
+      accumulate(sum, &field.materials[size_t(kChannels) * rows[i]], weights[i]);
+    lanes[lane] = sum, totals[lane] = total;
   }
   present = totals > 0.0f;
   const F scale = 1.0f / (255.0f * max(totals, 1e-30f));
@@ -71,7 +77,7 @@ STATECAST_INLINE F3 to_stage(const F (&m)[9], F3 n) {
 
 // Fills in what belongs to each lane's part, and returns its voxel size. `face` goes from the
 // part's local axes to its grid's.
-STATECAST_INLINE F read_parts(const Stage& stage, const Hits& hits, Surface& s, F3& face) {
+STATECAST_INLINE F read_parts(const Stage& stage, const Sight& hits, Surface& s, F3& face) {
   F voxel{};
   for (Mask left = hits.part >= 0; any(left);) {
     const int row = hits.part[std::countr_zero(bitmask(left))];
@@ -81,14 +87,16 @@ STATECAST_INLINE F read_parts(const Stage& stage, const Hits& hits, Surface& s, 
     const auto set = [&](F& lanes, float value) { lanes = select(here, splat(value), lanes); };
     for (int i = 0; i < 9; ++i) set(s.normal_to_stage[i], part.normal_to_stage[i]);
     set(voxel, part.voxel);
-    if (!part.casts_shadow) s.shadowless |= here;
+    s.opacity = select(here, mul_add(s.distance, part.traits.opacity_a_metre, part.traits.opacity),
+                       s.opacity);
     const auto [sx, sy, sz] = part.grid_scale;
     face = select(here, hits.face * splat(Float3{1 / sx, 1 / sy, 1 / sz}), face);
     s.root = select(here, splat(part.clay), s.root);
     s.own_normal = select(here, face, s.own_normal);
     if (!part.field) continue;
 
-    const F3 point = hits.point * splat(part.grid_scale) + splat(part.grid_offset);
+    const F3 local = carry(part.local_from_stage, s.position);
+    const F3 point = local * splat(part.grid_scale) + splat(part.grid_offset);
     F m[kChannels];
     Mask present;
     read_materials(*part.field, point, here, m, present);
@@ -149,16 +157,22 @@ STATECAST_INLINE void find_decals(const Stage& stage, F3 points, Mask active, Su
   }
 }
 
-STATECAST_INLINE Surface surface_at(const Stage& stage, const Rays& rays, const Hits& hits) {
-  Surface s{};
-  const Mask hit = hits.part >= 0;
-  F3 face{};
-  const F voxel = read_parts(stage, hits, s, face);
-  const F depth = select(hit, hits.depth, F{});
-  const F3 points = point_at(rays, depth);
+// Everything but the sun's visibility, which is left as a question in `sun`.
+STATECAST_INLINE void read_surface(const Stage& stage, const Sight& sight, Surface& s,
+                                   SunQuery& sun) {
+  const Rays& rays = sight.rays;
+  const Mask hit = sight.part >= 0;
+  const F depth = select(hit, sight.depth, F{});
+  s = Surface{};
+  s.position = point_at(rays, depth);
   const F length = sqrt(dot(rays.direction, rays.direction));
   s.view = rays.direction * (-1.0f / length);
-  s.haze = max(depth, 0.0f) * length * stage.daylight.fog_density;
+  s.distance = max(depth, 0.0f) * length;
+  s.haze = s.distance * stage.daylight.fog_density;
+  F3 face{};
+  const F voxel = read_parts(stage, sight, s, face);
+  const F ramp = select(hit, clamp(s.opacity, 0, 1), splat(1.0f));
+  s.opacity = ramp * ramp * (3.0f - 2.0f * ramp);
 
   // Sheets and triangles have one normal for both sides. A solid's may lean a little past its
   // outline without being turned over.
@@ -169,19 +183,14 @@ STATECAST_INLINE Surface surface_at(const Stage& stage, const Rays& rays, const 
       copysign(splat(1.0f), select(marched, dot(s.normal, s.view) + 0.4f, dot(s.normal, face)));
   s.normal = s.normal * s.side;
 
-  s.sunlit = splat(1.0f);
-  if (stage.shadows) {
-    const Mask facing = dot(s.normal, splat(stage.daylight.to_sun)) > -0.1f;
-    const F lift = select(marched, voxel, mul_add(abs(depth), 5e-4f, 0.01f));
-    const F3 lifted = mul_add(select(marched, s.normal, face), lift, points);
-    s.sunlit = sun_visibility(stage, lifted, lift, hit & facing);
-  }
+  s.lamps = lamplight(stage, s.position, s.normal, hit);
+  find_decals(stage, s.position, hit, s);
+
   // What faces away from the sun is in its own shadow.
-  s.sunlit *= clamp(mul_add(dot(s.normal, splat(stage.daylight.to_sun)), 10.0f, 1.0f), 0, 1);
-  s.sunlit = mul_add(s.sunlit, stage.daylight.shadow, 1 - stage.daylight.shadow);
-  s.lamps = lamplight(stage, points, s.normal, hit);
-  find_decals(stage, points, hit, s);
-  return s;
+  sun.visibility = clamp(mul_add(dot(s.normal, splat(stage.daylight.to_sun)), 10.0f, 1.0f), 0, 1);
+  sun.active = hit;
+  sun.lift = select(marched, voxel, mul_add(abs(depth), 5e-4f, 0.01f));
+  sun.points = mul_add(select(marched, s.normal, face), sun.lift, s.position);
 }
 
 STATECAST_KERNELS_END

@@ -1,7 +1,7 @@
 """Shares a bake's time among its stages, and shows how far each has got."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -13,7 +13,8 @@ _LOG_SECONDS = 20
 @dataclass
 class Stage:
     name: str
-    start: float  # By `time.monotonic`, as is `end`.
+    now: Callable[[], float]
+    start: float
     end: float
     progress: Progress
     task: TaskID
@@ -22,7 +23,7 @@ class Stage:
 
     def elapsed(self, done: float = 0.0) -> float:
         """The fraction of its time that has gone. Shows that, or `done` if it is more."""
-        now = time.monotonic()
+        now = self.now()
         fraction = (now - self.start) / max(self.end - self.start, 1e-9)
         shown = min(max(fraction, done), 1)
         self.progress.update(self.task, completed=shown, note=self.note)
@@ -38,13 +39,16 @@ class Stage:
 class Clock:
     """What a stage leaves unused goes to the ones after it."""
 
-    def __init__(self, deadline: float, progress: Progress) -> None:
+    def __init__(
+        self, deadline: float, progress: Progress, now: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._now = now
         self._deadline = deadline
         self._progress = progress
 
     @property
     def seconds_left(self) -> float:
-        return max(self._deadline - time.monotonic(), 0)
+        return max(self._deadline - self._now(), 0)
 
     def reserve(self, seconds: float) -> None:
         """Keeps time back for what follows the stages."""
@@ -53,11 +57,13 @@ class Clock:
     @contextmanager
     def stage(self, name: str, share: float) -> Iterator[Stage]:
         """A stage that may take `share` of the time that is left."""
-        now = time.monotonic()
+        now = self._now()
         task = self._progress.add_task(name, total=1, note="")
-        stage = Stage(name, now, now + share * self.seconds_left, self._progress, task, now)
+        stage = Stage(
+            name, self._now, now, now + share * self.seconds_left, self._progress, task, now
+        )
         yield stage
         self._progress.update(task, completed=1, note=stage.note)
         if not self._progress.console.is_terminal:
-            took = f"{name}: done in {time.monotonic() - now:.0f} s. {stage.note}"
+            took = f"{name}: done in {self._now() - now:.0f} s. {stage.note}"
             self._progress.console.print(took, markup=False)

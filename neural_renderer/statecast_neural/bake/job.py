@@ -1,6 +1,5 @@
 """A whole bake: survey, train, judge and save. The survey reaches training only as a recording."""
 
-import itertools
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,7 +64,7 @@ def run(job: Job) -> Report:
 
         with clock.stage("Reading", 0.25) as stage:
             pictures, held_out = split_pictures([read_pictures(path) for path in recordings], stage)
-        clock.reserve(2 + 0.012 * clock.seconds_left + 0.1 * len(held_out))
+        clock.reserve(4 + 0.2 * len(held_out))
         look = train(pictures, clock)
         save_look(look, draft)
     comparisons = compare(look, held_out)
@@ -79,10 +78,11 @@ def _sort_sources(job: Job) -> tuple[Path | None, list[Path]]:
     for source in job.sources:
         if not source.exists():
             raise InputError(f"{source} does not exist")
-    for written, other in itertools.permutations([job.output, job.record, *job.sources], 2):
-        if written in (job.output, job.record) and written and other:
-            if written.resolve() == other.resolve():
-                raise InputError(f"{written} would be overwritten: give each file its own name")
+    outputs = [path for path in (job.output, job.record) if path]
+    named = [path.resolve() for path in (*outputs, *job.sources)]
+    for path in outputs:
+        if named.count(path.resolve()) > 1:
+            raise InputError(f"{path} would be overwritten: give each file its own name")
     games = [s for s in job.sources if s.is_dir() or s.name.lower() == "project.godot"]
     if len(games) > 1:
         raise InputError(f"a look is baked from one game, not {len(games)}")

@@ -4,8 +4,9 @@ It is a small U-Net at half size, and its answer is bounded, so it can shade the
 but cannot redraw it.
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import onnx
@@ -16,6 +17,7 @@ from torch.nn import functional
 
 from statecast.render.contract import Picture
 from statecast_neural.bake.clock import Stage
+from statecast_neural.bake.descent import Adam, descend
 from statecast_neural.bake.shader import to_array
 from statecast_neural.look.marcher import CORRECTION_CHANNELS, GUIDE_CHANNELS, LoadedLook, Marcher
 from statecast_neural.look.model import Look
@@ -23,20 +25,26 @@ from statecast_neural.look.model import Look
 _BOUNDS = (0.6, 0.15, 0.15, 0.15)  # Of the gain and the three offsets.
 _WIDTHS = (16, 16, 24, 32)  # At a quarter of the frame's size, an eighth, and so on.
 _LEAK = 0.1
-_CROP = 96  # In the guide's pixels.
-_CROPS = 4
+_CROP = 64  # In the guide's pixels.
+_CROPS = 5
+_RATE = 0.0015
+_OUTLIER = 0.06  # Larger errors lie on outlines, which the network is too coarse to mend.
 _MOST_PIXELS = 70_000_000  # Of the drawings kept to learn from.
+
+Example = tuple[Tensor, ...]  # The guide, the marcher's colour and the teacher's.
 
 
 class LightUNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        pairs = list(zip(_WIDTHS, _WIDTHS[1:], strict=False))
-        self.first = nn.Conv2d(GUIDE_CHANNELS, _WIDTHS[0], 4, 2, 1)
+        pairs = list(itertools.pairwise(_WIDTHS))
+        self.first = nn.Conv2d(GUIDE_CHANNELS, _WIDTHS[0], 2, 2)
         self.down = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairs)
         self.up = nn.ModuleList(nn.Conv2d(b, a, 3, 1, 1) for a, b in reversed(pairs))
         self.mix = nn.Conv2d(_WIDTHS[0], _WIDTHS[0], 3, 1, 1)
         self.last = nn.Conv2d(_WIDTHS[0], 4 * CORRECTION_CHANNELS, 1)
+        for layer in (self.first, *self.down, *self.up, self.mix):
+            nn.init.kaiming_normal_(layer.get_parameter("weight"), a=0.6)
         for parameter in self.last.parameters():
             nn.init.zeros_(parameter)
 
@@ -48,7 +56,9 @@ class LightUNet(nn.Module):
         for up in self.up:
             features = levels.pop() + _doubled(functional.leaky_relu(up(features), _LEAK))
         features = self.last(functional.leaky_relu(self.mix(features), _LEAK))
-        return functional.pixel_shuffle(features.tanh(), 2) * torch.tensor(_BOUNDS).view(-1, 1, 1)
+        return functional.pixel_shuffle(functional.softsign(features), 2) * torch.tensor(
+            _BOUNDS
+        ).view(-1, 1, 1)
 
     def to_onnx(self) -> bytes:
         """The same steps as `forward`. Writing them out spares users torch's exporter."""
@@ -80,7 +90,7 @@ class LightUNet(nn.Module):
         for up in self.up:
             doubled = node("Resize", active(up, features), "", scales, mode="linear")
             features = node("Add", levels.pop(), doubled)
-        features = node("Tanh", conv(self.last, active(self.mix, features)))
+        features = node("Softsign", conv(self.last, active(self.mix, features)))
         features = node("DepthToSpace", features, blocksize=2, mode="CRD")
         answer = node("Mul", features, constant(torch.tensor(_BOUNDS).view(-1, 1, 1)))
 
@@ -109,31 +119,32 @@ def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> 
         return None
     torch.manual_seed(0)
     network = LightUNet()
-    optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.98), fused=True)
-    areas = np.array([color.numel() for _, color, _ in examples], float)
-    began, steps, before, after = stage.elapsed(), 0, 1e-10, 1e-10
-    while (elapsed := stage.elapsed()) < 1:
-        steps += 1
-        pace = math.cos((elapsed - began) / (1 - began) * math.pi / 2) ** 2 * min(steps / 40, 1)
-        optimizer.param_groups[0]["lr"] = 0.004 * pace
-        chosen = rng.choice(len(examples), _CROPS, p=areas / areas.sum())
-        crops = zip(*(_crop(examples[index], rng) for index in chosen), strict=True)
-        guide, color, target = (torch.stack(each).float() for each in crops)
+    weights = list(network.parameters())
+    adam = Adam(weights, [_RATE] * len(weights))
+    crops = [(example, top, left) for example in examples for top, left in _crop_corners(example)]
+    # Most of a frame is right already, so crops are drawn by how much there is to mend.
+    chances = np.cumsum([_room_to_mend(*crop) for crop in crops])
+    errors = np.full(2, 1e-10)  # Lately, without the network and with it.
+
+    def step(rng: np.random.Generator, pace: float) -> None:
+        chosen = np.searchsorted(chances, rng.uniform(0, chances[-1], _CROPS))
+        batch = zip(*(_crop(*crops[index]) for index in chosen), strict=True)
+        guide, color, target = (torch.stack(each).float() for each in batch)
         target /= 255
         result = corrected(color, network(guide.contiguous(memory_format=torch.channels_last)))
-        optimizer.zero_grad()
-        functional.huber_loss(result, target, reduction="sum", delta=0.05).backward()  # type: ignore[no-untyped-call]
-        optimizer.step()
-        before = 0.99 * before + float(functional.mse_loss(color, target))
-        after = 0.99 * after + float(functional.mse_loss(result.detach(), target))
-        stage.note = f"{steps} steps, {10 * math.log10(before / after):+.1f} dB"
+        error = result.detach() - target
+        adam.step(torch.autograd.grad(result, weights, error.clamp(-_OUTLIER, _OUTLIER)), pace)
+        now = float(functional.mse_loss(color, target)), float(error.square().mean())
+        errors[:] = 0.995 * errors + now
+        stage.note = f"{10 * math.log10(errors[0] / errors[1]):+.1f} dB"
+
+    descend(stage, step)
     return network.to_onnx()
 
 
-def _examples(look: Look, pictures: Sequence[Picture], stage: Stage) -> list[tuple[Tensor, ...]]:
-    """The guide, the marcher's colour and the teacher's."""
+def _examples(look: Look, pictures: Sequence[Picture], stage: Stage) -> list[Example]:
     marcher, kept = Marcher(LoadedLook(look)), 0
-    examples: list[tuple[Tensor, ...]] = []
+    examples: list[Example] = []
     for picture in pictures:
         assert picture.rgb is not None
         if picture.isolated or min(picture.rgb.shape[:2]) < 2 * _CROP:
@@ -147,10 +158,20 @@ def _examples(look: Look, pictures: Sequence[Picture], stage: Stage) -> list[tup
     return examples
 
 
-def _crop(example: tuple[Tensor, ...], rng: np.random.Generator) -> tuple[Tensor, ...]:
+def _crop_corners(example: Example) -> Iterator[tuple[int, int]]:
+    """Even ones, so that the network meets the guide's 2 x 2 pattern the same way round."""
+    height, width = (side // 2 - _CROP + 1 for side in example[1].shape[1:])
+    return itertools.product(range(0, height, 38), range(0, width, 38))
+
+
+def _room_to_mend(example: Example, top: int, left: int) -> float:
+    _, color, target = _crop(example, top, left)
+    error = color[:, ::4, ::4].float() - target[:, ::4, ::4] / 255
+    return float(error.clamp(-_OUTLIER, _OUTLIER).square().mean()) + 1e-6
+
+
+def _crop(example: Example, top: int, left: int) -> Example:
     guide, color, target = example
-    # Even places, so that the network meets the guide's 2 x 2 sampling pattern the same way round.
-    top, left = (2 * int(rng.integers((side // 2 - _CROP) // 2 + 1)) for side in color.shape[1:])
     full = np.s_[:, 2 * top : 2 * (top + _CROP), 2 * left : 2 * (left + _CROP)]
     return guide[:, top : top + _CROP, left : left + _CROP], color[full], target[full]
 

@@ -37,7 +37,7 @@ def plan_grids(
     x, y, z = halves.T
     # A box's own area is a fair guess at what is in it. Ground has one side, not two.
     areas = 8 * (x * y + y * z + z * x) * np.where(proxied, 0.4, 0.8)
-    wanted = np.clip(2 * halves.max(axis=1) / _FEWEST_VOXELS, 0.3 * pixel, 0.9 * pixel)
+    wanted = np.clip(2 * halves.max(axis=1) / _FEWEST_VOXELS, 0.3 * pixel, 0.75 * pixel)
     allowed = np.where(proxied, _MOST_PROXY_VERTICES, _MOST_VERTICES)
 
     def vertices(voxels: F64) -> F64:

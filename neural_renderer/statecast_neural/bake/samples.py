@@ -10,6 +10,7 @@ from torch import Tensor
 
 from statecast.arrays import F32, I32, Bools
 from statecast.render.contract import Picture
+from statecast.scene.environment import Environment
 from statecast.scene.snapshot import Kind
 from statecast_neural import pixels
 from statecast_neural.bake.clock import Stage
@@ -20,7 +21,7 @@ from statecast_neural.look.marcher import LoadedLook, Marcher
 from statecast_neural.look.model import Look
 
 BATCH = 2**15
-_PLANES = marcher.DECAL_POINT.stop
+_PLANES = marcher.OPACITY + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +40,16 @@ class Samples:
             ("at", np.float32, 3),  # Half floats would not tell the voxels of a large grid apart.
             ("probe", np.float16, _PLANES),
             ("field", np.uint16),
-            ("picture", np.uint16),
-            ("target", np.uint8, 4),
-        ]
+            ("picture", np.uint32),
+            ("target", np.uint8, 3),
+        ],
+        align=True,
     )
 
     def __init__(self, capacity: int) -> None:
         self._rows = np.empty(capacity, self._LAYOUT)
         self._count = 0
-        self._daylight: list[F32] = []
-        self._rng = np.random.default_rng(0)
+        self._daylight = np.zeros((len(marcher.daylight(Environment())), 0), np.float32)
 
     def __len__(self) -> int:
         return self._count
@@ -61,25 +62,29 @@ class Samples:
         new["at"] = planes[:, marcher.POINT]
         new["probe"] = torch.from_numpy(planes).half().numpy()
         new["field"] = field[rows, columns]
-        new["picture"] = len(self._daylight)
-        new["target"][:, :3] = picture.rgb[rows, columns]
-        self._daylight.append(marcher.daylight(picture.shot.scene.environment))
+        new["picture"] = self._daylight.shape[1]
+        new["target"] = picture.rgb[rows, columns]
+        daylight = marcher.daylight(picture.shot.scene.environment)
+        self._daylight = np.column_stack([self._daylight, daylight])
         self._count += len(rows)
 
-    def batches(self) -> Iterator[Batch]:
-        """Endless random batches."""
-        daylight = torch.from_numpy(np.array(self._daylight).T.copy())
-        while True:
-            # In order of memory, neighbours share voxels, which the cache likes.
-            rows = self._rows.take(np.sort(self._rng.integers(self._count, size=BATCH)))
-            field = rows["field"].astype(np.int32)
-            points = Points(
-                torch.from_numpy(rows["probe"].T.copy()).float(),
-                daylight.index_select(1, torch.from_numpy(rows["picture"].astype(np.int64))),
-                torch.from_numpy(field).long(),
-            )
-            target = torch.from_numpy(rows["target"][:, :3].T.copy()) / 255
-            yield Batch(points, field, np.ascontiguousarray(rows["at"]), target)
+    def places(self) -> Iterator[tuple[I32, F32]]:
+        """Every sample's field and point, some at a time."""
+        for start in range(0, self._count, 8 * BATCH):
+            rows = self._rows[start : min(start + 8 * BATCH, self._count)]
+            yield rows["field"].astype(np.int32), np.ascontiguousarray(rows["at"])
+
+    def batch(self, rng: np.random.Generator) -> Batch:
+        # In order of memory, neighbours share voxels, which the cache likes.
+        rows = self._rows.take(np.sort(rng.integers(self._count, size=BATCH)))
+        field = rows["field"].astype(np.int32)
+        points = Points(
+            torch.from_numpy(rows["probe"].T.copy()).float(),
+            torch.from_numpy(self._daylight.take(rows["picture"], axis=1)),
+            torch.from_numpy(field).long(),
+        )
+        target = torch.from_numpy(rows["target"].T.copy()) / 255
+        return Batch(points, field, np.ascontiguousarray(rows["at"]), target)
 
 
 def collect_samples(
@@ -101,19 +106,30 @@ def collect_samples(
         part = probe[marcher.PART].astype(np.int32)
         sky.add(picture, _open_sky(picture, part))
         field = np.append(loaded.field_of_parts(picture.shot), -1)[part]
-        usable = (field >= 0) & _agrees(picture, part, probe[marcher.DEPTH])
+        usable = (field >= 0) & (probe[marcher.OPACITY] > 0.99)
+        usable &= _agrees(picture, part, probe[marcher.DEPTH])
         share = (capacity - len(samples)) / (len(order) - done)
-        # Small things and decals would be drowned out by the ground, so they get more than their due.
+        # The ground would drown out small things and decals, so they get more than their due.
         group = np.where(probe[marcher.DECAL] >= 0, 0, field + 1)
-        chance = _chances(np.bincount(group[usable], minlength=len(look.fields) + 1), 1.5 * share)
-        samples.add(picture, probe, field, usable & (rng.random(part.shape) < chance[group]))
+        worth = np.where(usable, _detail(picture), np.float32(0))
+        chance = _chances(group, worth, 1.3 * share)[group] * worth
+        samples.add(picture, probe, field, rng.random(part.shape, np.float32) < chance)
     return samples, sky
 
 
-def _chances(counts: I32, total: float) -> F32:
-    """For each group, the chance to take a pixel, so that takings go as the root of its size."""
-    roots = np.sqrt(counts)
+def _chances(group: I32, worth: F32, total: float) -> F32:
+    """For each group, the chance to take a pixel, so that takings go as the root of its worth."""
+    roots = np.sqrt(np.bincount(group.ravel(), worth.ravel()))
     return np.asarray(total / max(roots.sum(), 1) / np.maximum(roots, 1), np.float32)
+
+
+def _detail(picture: Picture) -> F32:
+    """How many plain pixels each is worth. It takes far more of them to place an edge."""
+    assert picture.rgb is not None
+    red, green, blue = picture.rgb.transpose(2, 0, 1).astype(np.int16)
+    grey = np.pad(red + 2 * green + blue, 1, mode="edge")
+    slope = np.abs(grey[2:, 1:-1] - grey[:-2, 1:-1]) + np.abs(grey[1:-1, 2:] - grey[1:-1, :-2])
+    return np.asarray(np.clip(slope / np.float32(24), 1, 6), np.float32)
 
 
 def _agrees(picture: Picture, part: I32, depth: F32) -> Bools:
@@ -128,8 +144,7 @@ def _agrees(picture: Picture, part: I32, depth: F32) -> Bools:
         blended = ~np.append(np.array(casts, bool)[scene.boxes.kind_index], True)[part]
         behind, slack = picture.depth - depth, 0.05 + 3 * pixel
         agrees &= (behind > -slack) & ((behind < slack) | blended)
-    for axis in (0, 1):
-        along, span, clear = (np.moveaxis(a, axis, 0) for a in (depth, pixel, agrees))
+    for along, span, clear in ((depth, pixel, agrees), (depth.T, pixel.T, agrees.T)):
         clear[1:-1] &= np.abs(along[2:] + along[:-2] - 2 * along[1:-1]) < 4 * span[1:-1]
     return agrees
 

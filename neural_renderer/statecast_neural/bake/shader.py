@@ -15,7 +15,7 @@ from statecast_neural.look.model import DecalPicture, Lighting, Look
 class Points:
     """Surface points to shade. The last axis of each tensor runs over them."""
 
-    probe: Tensor  # (30, N), with the planes of `Marcher.probe`.
+    probe: Tensor  # (31, N), with the planes of `Marcher.probe`.
     daylight: Tensor  # (17, N), from `marcher.daylight`.
     field: Tensor  # (N,)
 
@@ -77,7 +77,7 @@ class Shader(nn.Module):
         return [DecalPicture(*each) for each in zip(*map(to_array, tables), strict=True)]
 
     def _toned(self, radiance: Tensor) -> Tensor:
-        # Black has no slope to learn from, so the gradient passes the clamp as if it were not there.
+        # Black has no slope to learn from, so the gradient passes straight through the clamp.
         radiance = radiance + (radiance.clamp(min=1e-4) - radiance).detach()
         return _curve(self.tone()[None], torch.zeros((), dtype=torch.long), _ramp(radiance))
 

@@ -22,6 +22,7 @@ _BAND = 2  # Voxels on each side of the surface in which distances are exact.
 _MATERIAL_BAND = 1.25
 # Half the thickness given to a sheet. At half a voxel or less it could slip between vertices.
 _SHEET = 0.55
+_SWELL = 0.08  # Interpolation rounds corners off, and outlines are made of corners.
 _GREY = 0.6
 
 
@@ -56,7 +57,7 @@ def fuse_shape(
     inside[inside] = ~_seen_through(grid, vertices[inside], sightings)
 
     sheet = _seen_through(grid, surfels.points - 0.9 * surfels.normals, sightings)
-    signed = np.where(inside, -gap, gap) - np.float32(_SHEET) * sheet[nearest]
+    signed = np.where(inside, -gap, gap) - np.where(sheet[nearest], _SHEET, _SWELL)
     distance.ravel()[keys] = np.where(ours[nearest], signed, np.maximum(gap, 0.7))
     _close_border(distance)
 
@@ -96,7 +97,8 @@ def wrap_proxy(grid: Grid, proxy: Proxy) -> Field:
 
 def cell_corners(grid: Grid, cells: I64) -> I64:
     """The keys (N, 8) of the corners of cells, each given by the key of its lowest corner."""
-    return cells[:, None] + np.ravel_multi_index(tuple(np.indices((2, 2, 2))), grid.shape).ravel()
+    steps = np.ravel_multi_index(tuple(np.indices((2, 2, 2))), grid.shape)
+    return np.asarray(np.add.outer(cells, steps.ravel()))
 
 
 def _grey_field(grid: Grid, distance: F32 | None, keys: I64, normals: F32) -> Field:
@@ -109,7 +111,7 @@ def _grey_field(grid: Grid, distance: F32 | None, keys: I64, normals: F32) -> Fi
 
 
 def _seen_through(grid: Grid, points: F32, sightings: Sequence[Sighting]) -> Bools:
-    box_from_grid = np.linalg.inv(pixels.affine(grid.grid_from_box))
+    box_from_grid = grid.box_from_grid
     seen, unseen = np.ones(len(points), bool), np.arange(len(points))
     for sighting in sightings:
         voxel = np.linalg.norm((sighting.world_from_box @ box_from_grid)[:3, 0])

@@ -42,8 +42,8 @@ class Sighting:
 
 def solid_rows(world_from_box: F32) -> Bools:
     """Which boxes (N, 3, 4) have coordinates of their own: the finite ones that are not flat."""
-    finite = np.isfinite(world_from_box).all(axis=(1, 2))
-    axes = np.where(finite[:, None, None], world_from_box[:, :, :3], 0).astype(np.float64)
+    finite = np.isfinite(world_from_box).all(axis=(1, 2), keepdims=True)
+    axes = np.where(finite, world_from_box[:, :, :3], 0).astype(np.float64)
     return np.asarray(np.abs(np.linalg.det(axes)) > 1e-15)
 
 

@@ -16,7 +16,7 @@ def octahedral(directions: F32) -> F32:
     x, y, z = (directions / np.abs(directions).sum(axis=1, keepdims=True)).T
     u = np.where(y >= 0, x, np.copysign(1 - np.abs(z), x))
     v = np.where(y >= 0, z, np.copysign(1 - np.abs(x), z))
-    return np.stack([u, v], axis=1) * np.float32(0.5) + np.float32(0.5)
+    return np.asarray(np.stack([u, v], axis=1) * 0.5 + 0.5, np.float32)
 
 
 class SkyMap:

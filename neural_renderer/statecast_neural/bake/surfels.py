@@ -55,7 +55,7 @@ def owned(
     A point is carried along with each box that holds it into other pictures. With the wrong box it
     ends up in space that those pictures saw to be empty.
     """
-    box_from_grid = np.linalg.inv(pixels.affine(grid.grid_from_box))
+    box_from_grid = grid.box_from_grid
     claims: dict[str, list[tuple[I64, F32]]] = defaultdict(list)
     for index, sighting in enumerate(sightings):
         rows = np.flatnonzero(surfels.source == index)
@@ -84,7 +84,7 @@ def _stray(witnesses: Sequence[Sighting], box_from_local: F64, points: F32) -> F
     total = np.zeros(len(points), np.float32)
     for witness in witnesses:
         total += np.clip(witness.gaps(box_from_local, points) / _WITNESS_GAP, 0, 1)
-    return total / max(len(witnesses), 1)
+    return total / np.float32(max(len(witnesses), 1))
 
 
 def _neighbours(sighting: Sighting) -> I64:
@@ -152,4 +152,4 @@ def _length(vectors: F32) -> F32:
 
 
 def _unit(vectors: F32) -> F32:
-    return vectors / np.maximum(_length(vectors), 1e-20)[:, None]
+    return np.asarray(vectors / np.maximum(_length(vectors), 1e-20)[:, None])

@@ -4,7 +4,6 @@ Between pictures the game is played at random, so that things move, turn and app
 """
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -132,7 +131,7 @@ class _Surveyor:
         boxes = shot.scene.boxes
         radii = np.linalg.norm(boxes.world_from_box[rows, :, :3], axis=(1, 2))
         new = sorted(set(kinds.tolist()) - self.shaped - set(shot.scene.proxies))
-        until = time.monotonic() + _SHAPE_SHARE * (self.stage.end - time.monotonic())
+        until = self.stage.now() + _SHAPE_SHARE * (self.stage.end - self.stage.now())
         for index, kind in enumerate(new):
             if kind in self.shaped or self.stage.over():
                 continue
@@ -141,7 +140,7 @@ class _Surveyor:
             if boxes.bones[row]:  # A skinned mesh is shown whole, so its bones share pictures.
                 group = rows[(boxes.ids[rows] == boxes.ids[row]) & (boxes.bones[rows] > 0)]
             self.shaped.update(boxes.kind_names[k] for k in boxes.kind_index[group])
-            ends = time.monotonic() + (until - time.monotonic()) / (len(new) - index) * len(group)
+            ends = self.stage.now() + (until - self.stage.now()) / (len(new) - index) * len(group)
             yield from self._shape(shot, group, ends)
 
     def _shape(self, shot: Shot, group: I64, ends: float) -> Iterator[Picture]:
@@ -149,7 +148,7 @@ class _Surveyor:
         centre, radius = _bounds(shot.scene.boxes.world_from_box[group])
         side = int(np.clip(round(3.5 * radius / self.pixel / 128) * 128, 256, 512))
         for count, direction in enumerate(_directions(_SHAPE_VIEWS[1])):
-            if count >= _SHAPE_VIEWS[0] and time.monotonic() > ends:
+            if count >= _SHAPE_VIEWS[0] and self.stage.now() > ends:
                 return
             camera = Camera.orthographic(
                 width=side,

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import torch
 
 from statecast.errors import InputError
 from statecast.render.contract import Picture
@@ -31,8 +32,9 @@ _MOST_HELD_OUT = 40
 _SHAPE_VIEWS = 32
 _WITNESSES = 24
 # What one second of training can learn on two cores, and the most that is worth the memory.
-_VOXELS_A_SECOND, _MOST_VOXELS = 2_500, 1_500_000
-_SAMPLES_A_SECOND, _MOST_SAMPLES = 40_000, 16_000_000
+_VOXELS_A_SECOND, _MOST_VOXELS = 4_000, 1_500_000
+_ROWS_SAVED_A_SECOND = 300_000
+_SAMPLES_A_SECOND, _MOST_SAMPLES = 50_000, 18_000_000
 
 
 def split_pictures(
@@ -62,10 +64,13 @@ def train(pictures: Sequence[Picture], clock: Clock) -> Look:
             "there are none of the engine's pictures to learn from. To record some, run "
             "`statecast play GAME --capture 0.5 --record play.mcap`"
         )
+    torch.set_num_threads(1)  # Each stage brings its own.
     seconds = clock.seconds_left
     with clock.stage("Shapes", 0.4) as stage:
         fields = _shapes(pictures, min(seconds * _VOXELS_A_SECOND, _MOST_VOXELS), stage)
     look = Look(fields, _stand_ins(pictures, fields), _blank_decals(colored))
+    # For saving, which goes by the look's size.
+    clock.reserve(sum(len(field.material) for field in fields.values()) / _ROWS_SAVED_A_SECOND)
     with clock.stage("Samples", 0.2) as stage:
         capacity = int(np.clip(seconds * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
         samples, sky = collect_samples(look, colored, capacity, stage)
@@ -73,9 +78,9 @@ def train(pictures: Sequence[Picture], clock: Clock) -> Look:
         stage.note = f"{len(samples):,} pixels"
     if not len(samples):
         raise InputError("no picture shows a surface where the state has a box, with its depth")
-    with clock.stage("Materials", 0.28) as stage:
+    with clock.stage("Materials", 0.2) as stage:
         look = fit_coarse(look, samples, stage)
-    with clock.stage("Detail", 0.4) as stage:
+    with clock.stage("Detail", 0.35) as stage:
         look = fit_fine(look, samples, stage)
     del samples
     with clock.stage("Light", 1.0) as stage:

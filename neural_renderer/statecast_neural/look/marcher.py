@@ -1,5 +1,6 @@
 """Draws shots with a look's fields, sky and light. The work is in native/marcher."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from statecast.scene.snapshot import Kind
 from statecast_neural import _marcher
 from statecast_neural.look.model import Look
 
-GUIDE_CHANNELS = 8  # Colour, near and wide occlusion, sunlight, cover, and cover by the shadowless.
+GUIDE_CHANNELS = 12  # Colour, near and wide occlusion, sunlight, upwardness, cover, the latent.
 CORRECTION_CHANNELS = 4  # A gain less one, and an offset for each of R, G and B.
 
 # The planes of a probe, as native/marcher/draw.cpp writes them.
@@ -27,6 +28,9 @@ LAMPS = slice(21, 24)
 HAZE = 24  # Optical depth.
 DECAL = 25  # Its place in the look's decals; -1 is none.
 DECAL_POINT = slice(26, 30)  # In the decal's box, then the cosine of the normal to its Y.
+OPACITY = 30
+
+_PLAIN = Kind()
 
 
 class LoadedLook:
@@ -74,15 +78,15 @@ class Marcher:
         return self._native.finish(correction)
 
     def probe(self, shot: Shot) -> F32:
-        """Everything that shading starts from, as planes (30, H, W), for training to read."""
+        """Everything that shading starts from, as planes (31, H, W), for training to read."""
         return self._native.probe(shot.camera, self._stage(shot))
 
     def _stage(self, shot: Shot) -> dict[str, Any]:
         scene, boxes = shot.scene, shot.scene.boxes
         proxied = {kind: index for index, kind in enumerate(scene.proxies)}
-        kinds = boxes.kind_names
-        mesh = np.array([proxied.get(kind, -1) for kind in kinds], np.int32)[boxes.kind_index]
-        casts = np.array([scene.kinds.get(kind, Kind()).casts_shadow for kind in kinds], np.uint8)
+        mesh = np.array([proxied.get(k, -1) for k in boxes.kind_names], np.int32)[boxes.kind_index]
+        kinds = [scene.kinds.get(name, _PLAIN) for name in boxes.kind_names]
+        traits = np.array([(kind.casts_shadow, *_opacity_ramp(kind)) for kind in kinds], np.float32)
         field = self._look.field_of_parts(shot)
         # A field made for a proxy has no shape of its own, and one made without does not fit it.
         field[self._look.needs_proxy[field] != (mesh >= 0)] = -1
@@ -107,12 +111,21 @@ class Marcher:
             "colors": boxes.colors,
             "field": field,
             "mesh": mesh,
-            "casts_shadow": casts[boxes.kind_index],
+            "traits": traits.reshape(-1, 3)[boxes.kind_index],
             "meshes": [proxy.mesh for proxy in scene.proxies.values()],
             "daylight": daylight(scene.environment),
             "lamps": np.array(lamps, np.float32).reshape(-1, 12),
             "decals": np.array(decals, np.float32).reshape(-1, 13),
         }
+
+
+def _opacity_ramp(kind: Kind) -> tuple[float, float]:
+    """Opacity, before it is clamped and eased, at the camera and for each metre from it."""
+    if kind.fade is None:
+        return 1.0, 0.0
+    span = kind.fade.solid - kind.fade.unseen
+    slope = 1 / math.copysign(max(abs(span), 1e-3), span)
+    return -kind.fade.unseen * slope, slope
 
 
 def daylight(environment: Environment) -> F32:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from statecast.arrays import F32, I64, U8
+from statecast.arrays import F32, F64, I64, U8
 
 # The channels of a material. Each is stored as a byte, from [0, 1] or from [-1, 1].
 ALBEDO = slice(0, 3)  # Square roots, in [0, 1].
@@ -38,6 +38,11 @@ class Grid:
         """(3, 4). A vertex's grid coordinates are its indices."""
         centre = (np.array(self.shape) - 1) / 2
         return np.column_stack([np.diag(centre / self.extent), centre]).astype(np.float32)
+
+    @property
+    def box_from_grid(self) -> F64:
+        """(4, 4)"""
+        return np.asarray(np.linalg.inv(np.vstack([self.grid_from_box, (0, 0, 0, 1)])), np.float64)
 
     def positions(self, keys: I64) -> F32:
         """The grid coordinates (N, 3) of vertices, given by their places in C order."""
@@ -114,11 +119,11 @@ class Look:
 def encode_distance(voxels: F32) -> U8:
     """Signed distance as bytes: steps of 1/32 voxel from -4 to 2, then of 1/2 up to 33.5."""
     steps = np.where(voxels > 2, np.floor(60 + 2 * voxels), np.rint(32 * voxels))
-    return (np.clip(steps, -128, 127) + 128).astype(np.uint8)
+    return np.asarray(np.clip(steps, -128, 127) + 128, np.uint8)
 
 
 def encode_material(material: F32) -> U8:
-    unit = material.copy()
+    unit = material.copy(order="C")
     unit[:, ALBEDO.stop :] = unit[:, ALBEDO.stop :] * 0.5 + 0.5
     return np.rint(np.clip(unit, 0, 1) * 255).astype(np.uint8)
 
