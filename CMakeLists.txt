@@ -53,14 +53,10 @@ function(statecast_module name package)
 endfunction()
 
 add_subdirectory(native/projector)
-if(EXISTS ${PROJECT_SOURCE_DIR}/native/marcher/CMakeLists.txt)
-  add_subdirectory(native/marcher)
-endif()
+add_subdirectory(native/marcher)
 
 # An editable install reads these from the source tree, where a copy would go stale.
 if(NOT SKBUILD_STATE STREQUAL "editable")
   install(FILES proto/statecast/v1/wire.proto DESTINATION statecast/data/proto/statecast/v1)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/engine_adapters/godot/addons)
-    install(DIRECTORY engine_adapters/godot/addons DESTINATION statecast/data/godot)
-  endif()
+  install(DIRECTORY engine_adapters/godot/addons DESTINATION statecast/data/godot)
 endif()

@@ -26,6 +26,7 @@ struct Triangle {
 struct Mesh {
   const BvhNode* nodes = nullptr;  // The root is first. Null stands for no mesh.
   const Triangle* triangles = nullptr;
+  bool one_sided = false;  // The front is where a, b and c run anticlockwise.
 };
 
 }  // namespace statecast

@@ -48,7 +48,8 @@ inline View view_of(pybind11::handle camera) {
 inline Mesh mesh_of(pybind11::handle mesh) {
   const auto* nodes = borrow<const uint32_t>(mesh.attr("nodes"), {kAnyLength, 8}, "nodes");
   const auto* corners = borrow<const float>(mesh.attr("corners"), {kAnyLength, 3, 3}, "corners");
-  return {reinterpret_cast<const BvhNode*>(nodes), reinterpret_cast<const Triangle*>(corners)};
+  return {reinterpret_cast<const BvhNode*>(nodes), reinterpret_cast<const Triangle*>(corners),
+          mesh.attr("one_sided").cast<bool>()};
 }
 
 }  // namespace statecast

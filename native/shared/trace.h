@@ -1,5 +1,5 @@
 // Packets of rays against a triangle hierarchy (bvh.h). The lanes may start and point anywhere, and
-// walk the tree together. Both sides of a triangle are hit. For kernel files only.
+// walk the tree together. For kernel files only.
 //
 // The triangle test follows Woop, Benthin and Wald's watertight one: each corner is sheared into a
 // plane in which the ray is the origin. A corner lands on the same spot for every triangle that
@@ -101,6 +101,7 @@ STATECAST_INLINE MeshHit trace(const Mesh& mesh, const Rays& rays, Interval with
         const F slope = dot(normal, direction);
         const F t = dot(normal, splat(triangle.a) - origin) / slope;
         found &= (t >= within.near) & (t <= hit.t) & (slope != 0.0f);
+        if (mesh.one_sided) found &= kClosest ? slope < 0.0f : slope > 0.0f;
         hit.found |= found;
         if constexpr (kClosest) {
           hit.t = select(found, t, hit.t);
@@ -125,7 +126,8 @@ inline MeshHit closest_hit(const Mesh& mesh, const Rays& rays, const Interval& w
   return tracing::trace<true>(mesh, rays, within, active);
 }
 
-// The active lanes that hit anything with near <= t <= far.
+// The active lanes that hit anything with near <= t <= far. These rays run towards a light, so a
+// one-sided triangle stops those that come from behind it.
 inline Mask any_hit(const Mesh& mesh, const Rays& rays, const Interval& within, Mask active) {
   return tracing::trace<false>(mesh, rays, within, active).found;
 }

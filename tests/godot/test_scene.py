@@ -150,6 +150,19 @@ def test_only_ground_and_rooms_get_proxies(play):
     assert shot.maps.depth[45, 160] == pytest.approx(2)  # The room's far wall, from inside.
 
 
+@pytest.mark.parametrize(("cull_mode", "from_below"), [("BACK", False), ("DISABLED", True)])
+def test_ground_is_seen_from_below_only_if_godot_draws_its_back(play, cull_mode, from_below):
+    shot = play.shot(f"""
+        var paint = StandardMaterial3D.new()
+        paint.cull_mode = BaseMaterial3D.CULL_{cull_mode}
+        var ground = {{"mesh": PlaneMesh.new(), "material_override": paint}}
+        for height in [-1, 1]:
+            var node = add(MeshInstance3D.new(), ground)
+            node.transform = Transform3D(Basis.from_scale(Vector3(9, 1, 9)), Vector3.UP * height)
+    """)
+    assert shot.maps.identity[-1].all() and shot.maps.identity[0].any() == from_below
+
+
 def test_grid_cells_multimesh_instances_and_csg_are_parts(play):
     shot = play.shot("""
         kept.grid = grid(Vector3(0, 0, -9), 3)

@@ -29,6 +29,13 @@ def test_a_room_is_seen_from_inside():
     assert (draw(CUBE, box((0, 0, -1), (8, 8, 4))).depth == 5).all()
 
 
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize(("corners", "seen"), [((0, 1, 2), True), ((0, 2, 1), False)])
+def test_a_one_sided_triangle_shows_its_anticlockwise_side_even_if_mirrored(corners, seen, mirror):
+    sheet = Proxy([(-1, -1, 0), (1, -1, 0), (0, 1, 0)], [corners], one_sided=True)
+    assert draw(sheet, box((0, 0, -6), (mirror, 1, 1))).identity[50, 50] == seen
+
+
 @pytest.mark.parametrize("height", [2, -2])
 def test_a_proxy_in_a_flat_box_is_seen_from_both_sides(height):
     camera = Camera.perspective(

@@ -20,16 +20,19 @@ class Mesh(NamedTuple):
 
     nodes: U32  # (M, 8), laid out as `BvhNode` in native/shared/bvh.h.
     corners: F32  # (T, 3, 3), in the order of the leaves.
+    one_sided: bool
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class Proxy:
-    """Both sides of each triangle are drawn. The arrays are read-only copies."""
+    """The arrays are read-only copies."""
 
     vertices: F32  # (V, 3) in the box's coordinates, within [-1, 1].
     triangles: U32  # (T, 3)
+    one_sided: bool  # A triangle is seen only from where its corners run anticlockwise.
 
-    def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, one_sided: bool = False) -> None:
+        object.__setattr__(self, "one_sided", bool(one_sided))
         points = _triples(vertices, "vertices", "iuf")
         indices = _triples(triangles, "triangles", "iu")
         limits.check(len(indices), limits.PROXY_TRIANGLES, "proxy triangles")
@@ -56,7 +59,7 @@ class Proxy:
     @cached_property
     def mesh(self) -> Mesh:
         """Built on first use."""
-        mesh = Mesh(*_projector.build_bvh(self.vertices, self.triangles))
+        mesh = Mesh(*_projector.build_bvh(self.vertices, self.triangles), self.one_sided)
         mesh.nodes.flags.writeable = mesh.corners.flags.writeable = False
         return mesh
 

@@ -132,6 +132,7 @@ def encode_proxy(proxy: Proxy) -> wire_pb2.Proxy:
     return wire_pb2.Proxy(
         vertices=np.asarray(proxy.vertices, "<f4").tobytes(),
         triangles=np.asarray(proxy.triangles, "<u4").tobytes(),
+        one_sided=proxy.one_sided,
     )
 
 
@@ -140,7 +141,7 @@ def decode_proxy(message: wire_pb2.Proxy) -> Proxy:
     limits.check(len(triangles), limits.PROXY_TRIANGLES, "proxy triangles")
     vertices = fields.packed(message.vertices, np.float32, (3,), "a proxy's vertices")
     limits.check(len(vertices), limits.PROXY_VERTICES, "proxy vertices")
-    return Proxy(vertices=vertices, triangles=triangles)
+    return Proxy(vertices, triangles, message.one_sided)
 
 
 def encode_event(event: Event) -> wire_pb2.Event:

@@ -163,12 +163,14 @@ class Fade(_message.Message):
     def __init__(self, unseen: _Optional[float] = ..., solid: _Optional[float] = ...) -> None: ...
 
 class Proxy(_message.Message):
-    __slots__ = ("vertices", "triangles")
+    __slots__ = ("vertices", "triangles", "one_sided")
     VERTICES_FIELD_NUMBER: _ClassVar[int]
     TRIANGLES_FIELD_NUMBER: _ClassVar[int]
+    ONE_SIDED_FIELD_NUMBER: _ClassVar[int]
     vertices: bytes
     triangles: bytes
-    def __init__(self, vertices: _Optional[bytes] = ..., triangles: _Optional[bytes] = ...) -> None: ...
+    one_sided: bool
+    def __init__(self, vertices: _Optional[bytes] = ..., triangles: _Optional[bytes] = ..., one_sided: bool = ...) -> None: ...
 
 class Entity(_message.Message):
     __slots__ = ("id", "category", "name", "parts", "attributes", "relations")

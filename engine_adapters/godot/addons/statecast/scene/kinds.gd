@@ -97,5 +97,6 @@ func _find(appearance: ScAppearance, bone: String, has_proxy: bool) -> int:
 		kind.fade = fade
 	if has_proxy:
 		kind.proxy = shape.proxy(appearance.mesh)
+		kind.proxy.one_sided = appearance.materials.all(ScMaterials.culls_back)
 	_unsent.append(kind)
 	return _ids[key]

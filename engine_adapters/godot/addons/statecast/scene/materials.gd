@@ -4,6 +4,7 @@ extends RefCounted
 ## A shader is blended if it writes ALPHA without a threshold, or names a blend mode but the usual.
 static var _writes_alpha := RegEx.create_from_string(r"\bALPHA\s*[*+-]?=[^=]|\bblend_(add|sub|mul)")
 static var _cuts_out := RegEx.create_from_string(r"\bALPHA_(SCISSOR_THRESHOLD|HASH_SCALE)\b")
+static var _shows_back := RegEx.create_from_string(r"\bcull_(disabled|front)\b")
 
 
 ## The material of each of `mesh`'s surfaces when `node` draws it. Null is Godot's plain one.
@@ -61,6 +62,12 @@ static func fade_of(materials: Array[Material]) -> Dictionary:
 		return {}
 	var first := materials[0] as BaseMaterial3D
 	return {"unseen": first.distance_fade_min_distance, "solid": first.distance_fade_max_distance}
+
+
+static func culls_back(material: Material) -> bool:
+	if material is ShaderMaterial and material.shader:
+		return _shows_back.search(material.shader.code) == null
+	return material is not BaseMaterial3D or material.cull_mode == BaseMaterial3D.CULL_BACK
 
 
 ## Whether a texture's alpha may cut holes in the surface, as in leaves.

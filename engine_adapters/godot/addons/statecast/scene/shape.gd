@@ -79,7 +79,9 @@ func proxy(mesh: Mesh) -> Dictionary:
 		var arrays := triangles_of(mesh, surface)
 		if arrays:
 			var first := vertices.size() / 3
-			for index: int in arrays[Mesh.ARRAY_INDEX]:
+			var indices: PackedInt32Array = arrays[Mesh.ARRAY_INDEX].duplicate()
+			indices.reverse()  # Godot's front faces wind clockwise.
+			for index in indices:
 				triangles.append(first + index)
 			for vertex: Vector3 in arrays[Mesh.ARRAY_VERTEX]:
 				var inside := (box_from_mesh * vertex).clampf(-1.0, 1.0)

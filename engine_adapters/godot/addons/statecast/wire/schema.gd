@@ -77,7 +77,7 @@ const MESSAGES := {
 		7: ["fade", "Fade"],
 	},
 	"Fade": {1: ["unseen", "float"], 2: ["solid", "float"]},
-	"Proxy": {1: ["vertices", "bytes"], 2: ["triangles", "bytes"]},
+	"Proxy": {1: ["vertices", "bytes"], 2: ["triangles", "bytes"], 3: ["one_sided", "bool"]},
 	"Entity":
 	{
 		1: ["id", "uint32"],
