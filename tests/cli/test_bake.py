@@ -76,7 +76,9 @@ def test_a_game_is_baked_and_then_played_with_its_look(isle, tmp_path):
     assert learned > clay + 4
 
     video = tmp_path / "isle.mp4"
-    played = statecast("play", isle, "--look", look, "--ticks", 10, "--size", "320x180", "-o", video)
+    played = statecast(
+        "play", isle, "--look", look, "--ticks", 10, "--size", "320x180", "-o", video
+    )
     assert played.returncode == 0 and video.stat().st_size > 1000, played.stderr
 
 

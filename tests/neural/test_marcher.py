@@ -100,13 +100,14 @@ def test_a_shadowless_kind_leaves_the_floor_lit():
 )
 def test_a_fading_kind_shows_what_is_behind_it(unseen, solid, opacity):
     wall = ("wall", pose((0, 0, -4), (3, 3, 0.1)))
+    colors = [(0, 0, 0), (1, 1, 1)]
     scenes = [
-        shot([wall]),
-        shot([wall, BALL]),
-        shot([wall, BALL], kinds={"ball": Kind(fade=Fade(unseen, solid))}),
+        shot([wall], colors=colors[:1]),
+        shot([wall, BALL], colors=colors),
+        shot([wall, BALL], colors=colors, kinds={"ball": Kind(fade=Fade(unseen, solid))}),
     ]
     behind, front, faded = (draw(seen)[0][48, 64].astype(float) for seen in scenes)
-    assert np.abs(front - behind).max() > 4
+    assert np.abs(front - behind).max() > 50
     assert faded == pytest.approx(behind + opacity * (front - behind), abs=1)
 
 
@@ -157,7 +158,7 @@ def test_edges_are_anti_aliased():
 
 def test_one_stream_draws_any_size_and_its_frames_last():
     stream = LookRenderer(ball_look()).open_stream({})
-    sizes = [(1366, 768), (1, 1), (3, 2), (33, 65), (1366, 768)]
+    sizes = [(1366, 768), (1, 1), (5, 3), (33, 65), (1366, 768)]
     frames = [stream.push(shot([BALL], camera(width=w, height=h)))[0] for w, h in sizes]
     for frame, (width, height) in zip(frames, sizes, strict=True):
         assert frame.rgb.shape == (height, width, 3)

@@ -64,7 +64,7 @@ def run(job: Job) -> Report:
 
         with clock.stage("Reading", 0.25) as stage:
             pictures, held_out = split_pictures([read_pictures(path) for path in recordings], stage)
-        clock.reserve(4 + 0.2 * len(held_out))
+        clock.reserve(6 + 0.5 * len(held_out))
         look = train(pictures, clock)
         save_look(look, draft)
     comparisons = compare(look, held_out)

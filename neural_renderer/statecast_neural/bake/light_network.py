@@ -12,9 +12,11 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional
 
+from statecast.arrays import F32, Bools
 from statecast.render.contract import Picture
 from statecast_neural.bake.clock import Stage
 from statecast_neural.bake.descent import Adam, descend
@@ -29,6 +31,9 @@ _CROP = 64  # In the guide's pixels.
 _CROPS = 5
 _RATE = 0.0015
 _OUTLIER = 0.06  # Larger errors lie on outlines, which the network is too coarse to mend.
+_DECAY = 0.02  # Small weights stay calm on views unlike any that they learned from.
+_WORTH = 0.97  # The share of the error that it must get below, on pictures that it did not see.
+_MOST_CHECKS = 24
 _MOST_PIXELS = 70_000_000  # Of the drawings kept to learn from.
 
 Example = tuple[Tensor, ...]  # The guide, the marcher's colour and the teacher's.
@@ -112,9 +117,11 @@ def corrected(color: Tensor, correction: Tensor) -> Tensor:
 
 
 def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> bytes | None:
-    """None if no picture is large enough to learn from."""
+    """None if it would not help, or too few pictures are large enough to learn from."""
     rng = np.random.default_rng(0)
     examples = _examples(look, [pictures[i] for i in rng.permutation(len(pictures))], stage)
+    count = min(len(examples) // 8 + 1, _MOST_CHECKS)
+    checks, examples = examples[:count], examples[count:]
     if not examples:
         return None
     torch.manual_seed(0)
@@ -134,12 +141,25 @@ def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> 
         result = corrected(color, network(guide.contiguous(memory_format=torch.channels_last)))
         error = result.detach() - target
         adam.step(torch.autograd.grad(result, weights, error.clamp(-_OUTLIER, _OUTLIER)), pace)
+        for weight in weights:
+            weight.data.mul_(1 - _DECAY * _RATE * pace)
         now = float(functional.mse_loss(color, target)), float(error.square().mean())
         errors[:] = 0.995 * errors + now
         stage.note = f"{10 * math.log10(errors[0] / errors[1]):+.1f} dB"
 
     descend(stage, step)
-    return network.to_onnx()
+    return network.to_onnx() if _helps(network, checks) else None
+
+
+def _helps(network: LightUNet, examples: Sequence[Example]) -> bool:
+    """A game with no contact shadow or glow gains nothing, and is drawn faster without it."""
+    before = after = 0.0
+    with torch.no_grad():
+        for guide, color, target in (map(Tensor.float, example) for example in examples):
+            before += float((color - target / 255).square().sum())
+            result = corrected(color[None], network(guide[None])).clamp(0, 1)
+            after += float((result - target / 255).square().sum())
+    return after < _WORTH * before
 
 
 def _examples(look: Look, pictures: Sequence[Picture], stage: Stage) -> list[Example]:
@@ -147,15 +167,29 @@ def _examples(look: Look, pictures: Sequence[Picture], stage: Stage) -> list[Exa
     examples: list[Example] = []
     for picture in pictures:
         assert picture.rgb is not None
-        if picture.isolated or min(picture.rgb.shape[:2]) < 2 * _CROP:
+        if not len(picture.shot.scene.boxes) or min(picture.rgb.shape[:2]) < 2 * _CROP:
             continue
         drawing = marcher.draw(picture.shot)
         ours = (torch.from_numpy(array).half() for array in (drawing.guide, drawing.color))
-        examples.append((*ours, torch.tensor(picture.rgb).permute(2, 0, 1).contiguous()))
+        target = picture.rgb.transpose(2, 0, 1).copy()
+        astray = _other_surface(picture, drawing.depth)
+        target[:, astray] = np.rint(255 * drawing.color[:, astray])
+        examples.append((*ours, torch.from_numpy(target)))
         kept += drawing.depth.size
         if kept > _MOST_PIXELS or stage.elapsed() > 0.25:
             break
     return examples
+
+
+def _other_surface(picture: Picture, depth: F32) -> Bools:
+    """Patches where the teacher shows something that the marcher does not, as from inside a wall.
+
+    They are not a matter of light, and a network that tries to mend them paints blots elsewhere.
+    """
+    if picture.depth is None:
+        return np.zeros(depth.shape, bool)
+    patches = ndimage.minimum_filter(picture.depth < 0.9 * depth, 3)
+    return np.asarray(ndimage.maximum_filter(patches, 7))
 
 
 def _crop_corners(example: Example) -> Iterator[tuple[int, int]]:

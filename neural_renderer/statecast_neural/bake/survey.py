@@ -16,15 +16,16 @@ from statecast.errors import StatecastError
 from statecast.godot.capture import CaptureSession
 from statecast.render.contract import Picture, Shot
 from statecast.scene.camera import look_at
-from statecast_neural import pixels
 from statecast_neural.bake.autoplay import random_inputs
 from statecast_neural.bake.clock import Stage
 from statecast_neural.bake.resolution import typical_pixel
 from statecast_neural.bake.sightings import solid_rows
+from statecast_neural.bake.viewpoints import standing_by
 
 _SHAPE_VIEWS = (8, 32)  # The fewest and the most for one kind.
 _SHAPE_SHARE = 0.4  # Of the survey's time, at most.
 _SKY_VIEWS = 10
+_OVERVIEWS = 6
 _PORTRAIT_SIDE = 256
 _WAIT_TICKS = 600  # For a game to get past its splash screen.
 
@@ -94,6 +95,7 @@ class _Surveyor:
         if self.taken == 0:
             yield from self._sky(shot)
         yield from self._new_shapes(shot, rows, kinds)
+        yield from self._new_proxies(shot, rows, kinds)
         own = self.game.capture()
         self.note_player_view(own)
         yield own
@@ -150,31 +152,23 @@ class _Surveyor:
         for count, direction in enumerate(_directions(_SHAPE_VIEWS[1])):
             if count >= _SHAPE_VIEWS[0] and self.stage.now() > ends:
                 return
-            camera = Camera.orthographic(
-                width=side,
-                height=side,
-                size_y=2.08 * radius,
-                world_from_camera=look_at(centre + 1.5 * radius * direction, centre),
-                near=0.25 * radius,
-                far=3 * radius,
-            )
+            camera = _facing(centre, radius, direction, side)
             yield self.game.capture(camera, color=False, only=_handles(shot, group), solid=True)
+
+    def _new_proxies(self, shot: Shot, rows: I64, kinds: NDArray[np.str_]) -> Iterator[Picture]:
+        """Each from all sides, so that what no nearer view reaches still has its own colour."""
+        for kind in sorted(set(kinds.tolist()) & set(shot.scene.proxies) - self.shaped):
+            self.shaped.add(kind)
+            group = rows[kinds == kind][:1]
+            centre, radius = _bounds(shot.scene.boxes.world_from_box[group])
+            for direction in _directions(_OVERVIEWS):
+                camera = _facing(centre, radius, direction, _PORTRAIT_SIDE)
+                yield self.game.capture(camera, only=_handles(shot, group))
 
     def _nearby(self, shot: Shot, row: int) -> Picture:
         """The scene as the player would see it, standing by this part and facing any way."""
         camera, distance = self.player_views[self.rng.integers(len(self.player_views))]
-        pose = shot.scene.boxes.world_from_box[row]
-        target = pose[:, 3] + pose[:, :3] @ self.rng.uniform(-0.8, 0.8, 3)
-        boxes = shot.scene.boxes
-        if proxy := shot.scene.proxies.get(boxes.kind_names[boxes.kind_index[row]]):
-            target = pixels.transform(pose, self.rng.choice(proxy.vertices))
-        rise = math.asin(np.clip(camera.world_from_camera[1, 2], -1, 1))
-        rise = float(np.clip(rise + self.rng.uniform(-0.25, 0.4), -0.2, 1.5))
-        turn = self.rng.uniform(0, 2 * math.pi)
-        back = np.array([math.sin(turn), math.tan(rise), math.cos(turn)]) * math.cos(rise)
-        eye = target + back * distance * self.rng.uniform(0.55, 1.2)
-        view = Camera(camera.width, camera.height, look_at(eye, target), camera.clip_from_camera)
-        return self.game.capture(view)
+        return self.game.capture(standing_by(shot.scene, row, camera, distance, self.rng))
 
     def _portrait(self, shot: Shot, row: int) -> Picture:
         """An entity alone and turned anyhow, which tells its own colour from the light on it."""
@@ -214,6 +208,18 @@ def _bounds(world_from_box: F32) -> tuple[F64, float]:
     corners = np.hstack(list(world_from_box[:, :, :3] @ signs + world_from_box[:, :, 3:])).T
     centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
     return centre, float(np.linalg.norm(corners - centre, axis=1).max())
+
+
+def _facing(centre: F64, radius: float, direction: F64, side: int) -> Camera:
+    """An orthographic view that just holds a ball."""
+    return Camera.orthographic(
+        width=side,
+        height=side,
+        size_y=2.08 * radius,
+        world_from_camera=look_at(centre + 1.5 * radius * direction, centre),
+        near=0.25 * radius,
+        far=3 * radius,
+    )
 
 
 def _directions(count: int) -> F64:
