@@ -351,16 +351,18 @@ class View(_message.Message):
     def __init__(self, id: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., draw: bool = ..., cut: bool = ..., depth: bool = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ("renderer", "look", "lockstep", "options")
+    __slots__ = ("renderer", "look", "lockstep", "options", "record")
     RENDERER_FIELD_NUMBER: _ClassVar[int]
     LOOK_FIELD_NUMBER: _ClassVar[int]
     LOCKSTEP_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    RECORD_FIELD_NUMBER: _ClassVar[int]
     renderer: str
     look: str
     lockstep: bool
     options: _containers.RepeatedCompositeFieldContainer[Attribute]
-    def __init__(self, renderer: _Optional[str] = ..., look: _Optional[str] = ..., lockstep: bool = ..., options: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ...) -> None: ...
+    record: bool
+    def __init__(self, renderer: _Optional[str] = ..., look: _Optional[str] = ..., lockstep: bool = ..., options: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., record: bool = ...) -> None: ...
 
 class Frame(_message.Message):
     __slots__ = ("view", "tick", "camera", "depth")

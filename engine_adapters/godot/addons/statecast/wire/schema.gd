@@ -170,6 +170,7 @@ const MESSAGES := {
 		2: ["look", "string"],
 		3: ["lockstep", "bool"],
 		4: ["options", "Attribute", REPEATED],
+		5: ["record", "bool"],
 	},
 	"Frame":
 	{
