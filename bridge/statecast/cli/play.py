@@ -57,7 +57,8 @@ def play(
     )
     project = find_installed_project(game)
     find_godot()  # Its absence is told before a look is loaded, or a recording begun.
-    renderers = Catalog.load([renderer], [look] if look else [], parse_options(option or []))
+    names = [renderer, "maps"]  # The game's debug key asks for the maps.
+    renderers = Catalog.load(names, [look] if look else [], parse_options(option or []))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     frames = play_game(project, renderers, options, on_line=partial(print, flush=True))
     if not capture:

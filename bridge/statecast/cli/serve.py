@@ -47,7 +47,8 @@ def serve(
     from statecast.render.registry import Catalog, parse_options
     from statecast.service import Service
 
-    catalog = Catalog.load(renderer or ["look"], look or [], parse_options(option or []))
+    names = [*(renderer or ["look"]), "maps"]  # A game's debug key asks for the maps.
+    catalog = Catalog.load(names, look or [], parse_options(option or []))
     with Service(
         bind, catalog, token=token, record=record, capture_interval=capture_interval
     ) as service:
