@@ -5,8 +5,16 @@ extends RefCounted
 const _BUILT_IN: Array[StringName] = [
 	&"ui_left", &"ui_right", &"ui_up", &"ui_down", &"ui_accept", &"ui_select"
 ]
+const _MOUSE_AXES: Array[String] = ["mouse/x", "mouse/y"]
+## A game can add actions as it runs, so they are listed again once in this many frames.
+const _LISTED_FRAMES := 30
+## The service's limit.
+const _MOST := 1024
 
-var _watched := actions()
+var _watched: Array[StringName] = []
+var _listed_at := -_LISTED_FRAMES
+var _mouse_motion := Vector2.ZERO
+var _new_mouse_motion := Vector2.ZERO
 var _held := {}
 
 
@@ -18,19 +26,38 @@ static func actions() -> Array[StringName]:
 	return Array(own, TYPE_STRING_NAME, &"", null) if own else _BUILT_IN.duplicate()
 
 
-func _init() -> void:
-	for action in _BUILT_IN:
-		if action not in _watched:
-			_watched.append(action)
-
-
-## The wire's `Input` for this moment.
+## The wire's `Input` for this tick. An action that was pressed and released within it counts.
 func read() -> Dictionary:
+	if Engine.get_process_frames() - _listed_at >= _LISTED_FRAMES:
+		_listed_at = Engine.get_process_frames()
+		_watched = actions()
+		_watched.append_array(
+			_BUILT_IN.filter(func(own: StringName) -> bool: return own not in _watched)
+		)
 	var held: Array[Dictionary] = []
 	for action in _watched:
-		if InputMap.has_action(action) and Input.is_action_pressed(action):
+		if not InputMap.has_action(action):
+			continue
+		if Input.is_action_pressed(action):
 			held.append({"name": action, "strength": Input.get_action_strength(action)})
-	return {"actions": held}
+		elif Input.is_action_just_pressed(action):
+			held.append({"name": action, "strength": 1.0})
+	for axis in 2:
+		if _mouse_motion[axis] != 0.0:
+			held.append({"name": _MOUSE_AXES[axis], "strength": _mouse_motion[axis]})
+	return {"actions": held.slice(0, _MOST)}
+
+
+## Counts the motion of a captured mouse, with which games turn the camera.
+func notice(event: InputEvent) -> void:
+	if event is InputEventMouseMotion and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+		_new_mouse_motion += event.screen_relative
+
+
+## Call it once a tick, before `read`.
+func advance() -> void:
+	_mouse_motion = _new_mouse_motion
+	_new_mouse_motion = Vector2.ZERO
 
 
 ## From the next frame on, holds the actions of `strengths` and releases the ones held before.

@@ -1,5 +1,5 @@
 extends RefCounted
-## A thing with a lasting id, made of the meshes under one physics body or instanced scene.
+## A thing with a lasting id, made of the meshes under one node.
 
 ## Names are cut to this many characters, which fit the wire's limit in any script.
 const _NAME_LENGTH := 60
@@ -9,27 +9,25 @@ static var _numbering := RegEx.create_from_string(r"^@|[\s_.@-]*\d+$")
 var id: int
 var category: String
 var name: String
+var root_id: int
 ## Its sources that have parts, as keys.
 var sources: Dictionary[Node3D, bool] = {}
-## How many sources belong to it, shown or not.
-var source_count := 0
-var root_id: int
-var is_spawned := false
+## The game has spoken of it, so it is in the state while its node is in the tree, parts or none.
+var is_declared := false
+## It is marked as an entity, and so takes in everything under it.
+var is_group := false
+var is_target := false
+var attributes := {}
+## From a name to the ids of entities, which may not be there at the moment.
+var relations: Dictionary[String, PackedInt64Array] = {}
+## The attributes that have changed since they were sent. Null is one that has been removed.
+var unsent := {}
+var sent_relations: Dictionary[String, PackedInt64Array] = {}
+## What its marks said when they were last read.
+var marked_attributes := {}
+var marked_relations := {}
 
-
-## The node that `node` is a piece of: its physics body, else its instanced scene, else itself.
-static func root_of(node: Node3D) -> Node:
-	var tree := node.get_tree()
-	var scene: Node = null
-	var ancestor: Node = node
-	while ancestor != tree.root:
-		if ancestor is CollisionObject3D:
-			return ancestor
-		var is_level := ancestor == tree.current_scene or ancestor.get_parent() == tree.root
-		if scene == null and ancestor.scene_file_path and not is_level:
-			scene = ancestor
-		ancestor = ancestor.get_parent()
-	return scene if scene else node
+var _own_category: String
 
 
 ## "PineTree3" and "pine_tree.tscn" both give "pine tree".
@@ -38,12 +36,25 @@ static func words_of(text: String) -> String:
 	return " ".join(words.split(" ", false)).left(_NAME_LENGTH)
 
 
-func _init(entity_id: int, root: Node) -> void:
+func _init(entity_id: int, node: Node) -> void:
 	id = entity_id
-	root_id = root.get_instance_id()
-	name = root.name.left(_NAME_LENGTH)
-	category = words_of(root.scene_file_path.get_file().get_basename())
+	root_id = node.get_instance_id()
+	name = node.name.left(_NAME_LENGTH)
+	category = words_of(node.scene_file_path.get_file().get_basename())
 	if category.is_empty():
-		category = words_of(root.name)
+		category = words_of(node.name)
 	if category.is_empty():
-		category = words_of(root.get_class())
+		category = words_of(node.get_class())
+	_own_category = category
+
+
+## Its node, or null if that has been freed.
+func root() -> Node:
+	return instance_from_id(root_id) as Node
+
+
+## Empty text gives back the category that its node suggests. Returns whether that is a change.
+func set_category(text: String) -> bool:
+	var before := category
+	category = text if text else _own_category
+	return category != before

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## The table of kinds: one for each mesh with its materials, and for each bone of a skinned one.
 
@@ -6,18 +7,27 @@ const ScFloats := preload("../wire/floats.gd")
 const ScMaterials := preload("materials.gd")
 const ScPalette := preload("palette.gd")
 const ScShape := preload("shape.gd")
+const ScTiling := preload("tiling.gd")
 
 ## A mesh that is longer on two axes is ground. The tiles of a grid join up, so smaller ones are.
-const _GROUND_METRES := 8.0
+const GROUND_METRES := 8.0
 const _TILE_METRES := 4.0
+## A tile of any size that has no more triangles is a proxy, so that no seam opens between two.
+const _PLAIN_TILE_TRIANGLES := 512
+## The service's limit for a scene.
+const _PROXY_TRIANGLES := 5_000_000
 const _REMEMBERED := 16_384
 
 var fingerprint := ScFingerprint.new()
 var palette := ScPalette.new()
+## Whether kinds carry a digest of their texture files, which means reading them all.
+var gives_revisions := false
 
 var _shapes: Dictionary[int, ScShape] = {}
 var _ids: Dictionary[String, int] = {}
-var _colors: Dictionary[String, PackedFloat32Array] = {}
+var _sums: Dictionary[String, PackedColorArray] = {}
+var _colors: Array[PackedFloat32Array] = []
+var _proxy_triangles := 0
 var _unsent: Array[Dictionary] = []
 
 
@@ -28,6 +38,11 @@ class ScAppearance:
 	var overlay: Material
 	var label: String
 	var casts_shadow := true
+	## The digests of its overlay and materials, and those joined to the mesh's.
+	var digests: PackedStringArray
+	var surfaces: String
+	## Its base colour, with the tints that its materials have now.
+	var color: Color
 
 
 func shape_of(mesh: Mesh) -> ScShape:
@@ -39,16 +54,49 @@ func shape_of(mesh: Mesh) -> ScShape:
 	return _shapes[id]
 
 
-## The handle of a rigid mesh's kind, when it is drawn at `scale`.
-func of_mesh(appearance: ScAppearance, scale: Vector3, is_tile := false) -> int:
-	var has_proxy := shape_of(appearance.mesh).needs_proxy(
-		scale, _TILE_METRES if is_tile else _GROUND_METRES
+## How `mesh` looks when `node` draws it.
+func appearance_of(node: Node3D, mesh: Mesh) -> ScAppearance:
+	var appearance := ScAppearance.new()
+	appearance.mesh = mesh
+	appearance.materials = ScMaterials.of(node, mesh)
+	appearance.label = mesh.resource_name if mesh.resource_name else String(node.name)
+	if node is GeometryInstance3D:
+		appearance.overlay = node.material_overlay
+		appearance.casts_shadow = node.cast_shadow != GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
+	appearance.digests = [fingerprint.of_resource(appearance.overlay)]
+	appearance.digests.append_array(fingerprint.of_materials(appearance.materials))
+	appearance.surfaces = shape_of(mesh).digest + "/".join(appearance.digests)
+	if not _sums.has(appearance.surfaces):
+		_sums[appearance.surfaces] = palette.sums_over(mesh, appearance.materials)
+	appearance.color = ScPalette.mean(_sums[appearance.surfaces], appearance.materials)
+	return appearance
+
+
+## The handle of a rigid mesh's kind.
+func of_mesh(appearance: ScAppearance, world_from_mesh: Basis, is_tile := false) -> int:
+	var shape := shape_of(appearance.mesh)
+	var has_proxy := shape.needs_proxy(
+		world_from_mesh.get_scale(), _TILE_METRES if is_tile else GROUND_METRES
 	)
-	return _find(appearance, "", has_proxy and not appearance.materials.any(ScMaterials.has_holes))
+	if has_proxy:
+		# A town is better with solid leaves than as one coarse field. A tree's crown is not.
+		has_proxy = shape.share_of(appearance.materials.map(palette.cuts_holes)) < 0.5
+	elif is_tile and shape.triangle_count > 0 and shape.triangle_count <= _PLAIN_TILE_TRIANGLES:
+		has_proxy = not appearance.materials.any(palette.cuts_holes)
+	has_proxy = has_proxy and shape.triangle_count <= ScShape.PROXY_TRIANGLES
+	return _find(appearance, "", has_proxy, world_from_mesh)
 
 
 func of_bone(appearance: ScAppearance, bone: String) -> int:
-	return _find(appearance, bone, false)
+	return _find(appearance, bone, false, Basis.IDENTITY)
+
+
+## A part's colour for the wire: nothing, if it is its kind's.
+func own_color(kind: int, color: Color) -> PackedFloat32Array:
+	var floats := (
+		ScFloats.of_color(color) if is_finite(color.get_luminance()) else _colors[kind - 1]
+	)
+	return PackedFloat32Array() if floats == _colors[kind - 1] else floats
 
 
 func count() -> int:
@@ -65,29 +113,36 @@ func take_unsent() -> Array[Dictionary]:
 ## Every handle given so far stops being valid.
 func forget() -> void:
 	_ids.clear()
+	_sums.clear()
 	_colors.clear()
 	_unsent.clear()
+	_proxy_triangles = 0
 
 
-func _find(appearance: ScAppearance, bone: String, has_proxy: bool) -> int:
-	var shape := shape_of(appearance.mesh)
-	var surfaces := shape.digest + fingerprint.of_resource(appearance.overlay)
-	for material in appearance.materials:
-		surfaces += "/" + fingerprint.of_resource(material)
-	var key := ScFingerprint.of_value([surfaces, bone, has_proxy, appearance.casts_shadow])
+func _find(appearance: ScAppearance, bone: String, has_proxy: bool, world_from_mesh: Basis) -> int:
+	var key := ScFingerprint.of_value(
+		[appearance.surfaces, bone, has_proxy, appearance.casts_shadow]
+	)
 	if _ids.has(key):
 		return _ids[key]
-
-	if not _colors.has(surfaces):
-		_colors[surfaces] = ScFloats.of_color(
-			palette.of_mesh(appearance.mesh, appearance.materials)
+	var shape := shape_of(appearance.mesh)
+	if has_proxy and _proxy_triangles + shape.triangle_count > _PROXY_TRIANGLES:
+		push_warning(
+			(
+				"Statecast: '%s' is sent as a box, as the scene's proxies have %d triangles already"
+				% [appearance.label, _proxy_triangles]
+			)
 		)
-	_ids[key] = _ids.size() + 1
+		has_proxy = false
+
+	var is_finite_color := is_finite(appearance.color.get_luminance())
+	_colors.append(ScFloats.of_color(appearance.color if is_finite_color else Color.BLACK))
+	_ids[key] = _colors.size()
 	var label := appearance.label + ("/" + bone if bone else "")
 	var kind := {
 		"id": _ids[key],
 		"key": key,
-		"color": _colors[surfaces],
+		"color": _colors[-1],
 		"shadowless":
 		not appearance.casts_shadow or appearance.materials.all(ScMaterials.is_blended),
 		"label": label.left(60),
@@ -95,8 +150,16 @@ func _find(appearance: ScAppearance, bone: String, has_proxy: bool) -> int:
 	var fade := ScMaterials.fade_of(appearance.materials)
 	if fade:
 		kind.fade = fade
+	if gives_revisions:
+		kind.revision = fingerprint.revision_of(appearance.digests)
 	if has_proxy:
+		_proxy_triangles += shape.triangle_count
 		kind.proxy = shape.proxy(appearance.mesh)
 		kind.proxy.one_sided = appearance.materials.all(ScMaterials.culls_back)
+		var periods := ScTiling.periods_of(
+			appearance.mesh, appearance.materials, shape.mesh_from_box, world_from_mesh
+		)
+		if periods:
+			kind.proxy.periods = ScFloats.of_vector(periods)
 	_unsent.append(kind)
 	return _ids[key]

@@ -6,10 +6,13 @@ const ScFingerprint := preload("fingerprint.gd")
 const ScFloats := preload("../wire/floats.gd")
 const ScKinds := preload("kinds.gd")
 
-## The service's limit on lamps, and on decals. Those past it are left out.
+## The service's limit on lamps, and on decals. Past it, far lamps and late decals are left out.
 const _MOST := 1024
 ## Stands for a sky whose colour only its shader knows.
 const _DAYLIGHT := Color(0.35, 0.5, 0.75)
+
+## The directional light that the last reading took for the sun.
+var sun_id := 0
 
 var _census: ScCensus
 var _kinds: ScKinds
@@ -30,7 +33,8 @@ static func environment_of(camera: Camera3D) -> Environment:
 	return world.environment if world.environment else world.fallback_environment
 
 
-func read(camera: Camera3D) -> Dictionary:
+## `eyes` are where the views look from.
+func read(camera: Camera3D, eyes: PackedVector3Array) -> Dictionary:
 	var environment := environment_of(camera)
 	var background := _background(environment)
 	var message := {
@@ -45,41 +49,87 @@ func read(camera: Camera3D) -> Dictionary:
 		if not _is_seen(light, camera) or light.light_negative or light.editor_only:
 			continue
 		if light is not DirectionalLight3D:
-			if message.lamps.size() < _MOST and _color_of(light).get_luminance() > 0.0:
-				message.lamps.append(_lamp(light))
+			var lamp := _lamp(light, eyes)
+			if lamp:
+				message.lamps.append(lamp)
 		elif light.sky_mode != DirectionalLight3D.SKY_MODE_SKY_ONLY:
 			if sun == null or _color_of(light).get_luminance() > _color_of(sun).get_luminance():
 				sun = light
+	sun_id = sun.get_instance_id() if sun else 0
 	if sun:
-		message.sun = {
-			"direction":
-			ScFloats.of_vector(sun.get_global_transform_interpolated().basis.z.normalized()),
-			"color": ScFloats.of_color(_color_of(sun)),
-			"shadow": clampf(sun.shadow_opacity, 0.0, 1.0) if sun.shadow_enabled else 0.0,
-		}
+		message.sun = _sun(sun, camera)
+	if message.lamps.size() > _MOST:
+		message.lamps = _nearest(message.lamps, eyes)
 	for decal in _census.decals:
 		if _is_seen(decal, camera) and message.decals.size() < _MOST:
 			message.decals.append(_decal(decal))
 	return message
 
 
+## The service would refuse the whole update for a number that is not finite.
 static func _is_seen(node: VisualInstance3D, camera: Camera3D) -> bool:
-	return node.layers & camera.cull_mask != 0 and node.is_visible_in_tree()
+	return (
+		node.layers & camera.cull_mask != 0
+		and node.is_visible_in_tree()
+		and node.global_transform.is_finite()
+	)
 
 
 static func _color_of(light: Light3D) -> Color:
 	return light.light_color.srgb_to_linear() * light.light_energy
 
 
-static func _lamp(light: Light3D) -> Dictionary:
+static func _distance(point: Vector3, eyes: PackedVector3Array) -> float:
+	var distance := INF
+	for eye in eyes:
+		distance = minf(distance, eye.distance_to(point))
+	return distance
+
+
+static func _nearest(lamps: Array, eyes: PackedVector3Array) -> Array:
+	var order: Array[Vector2] = []
+	for index in lamps.size():
+		var at: PackedFloat32Array = lamps[index].position
+		order.append(
+			Vector2(_distance(Vector3(at[0], at[1], at[2]), eyes) - lamps[index].range, index)
+		)
+	order.sort()
+	return order.slice(0, _MOST).map(func(entry: Vector2) -> Dictionary: return lamps[int(entry.y)])
+
+
+static func _sun(sun: DirectionalLight3D, camera: Camera3D) -> Variant:
+	var direction := sun.get_global_transform_interpolated().basis.z.normalized()
+	if direction == Vector3.ZERO or not is_finite(_color_of(sun).get_luminance()):
+		return null
+	var reach := camera.far
+	if sun.directional_shadow_max_distance > 0.0:
+		reach = minf(reach, sun.directional_shadow_max_distance)
+	return {
+		"direction": ScFloats.of_vector(direction),
+		"color": ScFloats.of_color(_color_of(sun)),
+		"shadow": clampf(sun.shadow_opacity, 0.0, 1.0) if sun.shadow_enabled else 0.0,
+		"shadow_fades_from": reach * clampf(sun.directional_shadow_fade_start, 0.0, 0.999),
+		"shadow_fades_to": reach,
+	}
+
+
+## Nothing, if it gives no light.
+static func _lamp(light: Light3D, eyes: PackedVector3Array) -> Dictionary:
 	var pose := light.get_global_transform_interpolated()
+	var color := _color_of(light)
+	if light.distance_fade_enabled:
+		var beyond := _distance(pose.origin, eyes) - light.distance_fade_begin
+		color *= 1.0 - smoothstep(0.0, maxf(light.distance_fade_length, 0.001), beyond)
+	var strength := color.get_luminance()
+	if strength <= 0.0 or not is_finite(strength) or pose.basis.z == Vector3.ZERO:
+		return {}
 	return {
 		"position": ScFloats.of_vector(pose.origin),
-		"color": ScFloats.of_color(_color_of(light)),
-		"range": light.get_param(Light3D.PARAM_RANGE),
+		"color": ScFloats.of_color(color),
+		"range": maxf(light.get_param(Light3D.PARAM_RANGE), 0.0),
 		"decay": light.get_param(Light3D.PARAM_ATTENUATION),
 		"direction": ScFloats.of_vector(-pose.basis.z.normalized()),
-		"cone_degrees": light.spot_angle if light is SpotLight3D else 0.0,
+		"cone_degrees": clampf(light.spot_angle, 0.001, 180.0) if light is SpotLight3D else 0.0,
 	}
 
 

@@ -1,10 +1,11 @@
+@tool
 extends RefCounted
 ## Questions about materials: which a node draws with, and what light does with them.
 
-## A shader is blended if it writes ALPHA without a threshold, or names a blend mode but the usual.
-static var _writes_alpha := RegEx.create_from_string(r"\bALPHA\s*[*+-]?=[^=]|\bblend_(add|sub|mul)")
-static var _cuts_out := RegEx.create_from_string(r"\bALPHA_(SCISSOR_THRESHOLD|HASH_SCALE)\b")
-static var _shows_back := RegEx.create_from_string(r"\bcull_(disabled|front)\b")
+const ScShaders := preload("shaders.gd")
+
+## A blended surface that is at least this opaque looks solid.
+const SOLID_ALPHA := 0.9
 
 
 ## The material of each of `mesh`'s surfaces when `node` draws it. Null is Godot's plain one.
@@ -21,8 +22,7 @@ static func of(node: Node3D, mesh: Mesh) -> Array[Material]:
 ## A blended surface writes no depth and casts no shadow.
 static func is_blended(material: Material) -> bool:
 	if material is ShaderMaterial and material.shader:
-		var code: String = material.shader.code
-		return _writes_alpha.search(code) != null and _cuts_out.search(code) == null
+		return ScShaders.does(material.shader, "blend") and not has_holes(material)
 	var standard := material as BaseMaterial3D
 	return (
 		standard != null
@@ -66,14 +66,14 @@ static func fade_of(materials: Array[Material]) -> Dictionary:
 
 static func culls_back(material: Material) -> bool:
 	if material is ShaderMaterial and material.shader:
-		return _shows_back.search(material.shader.code) == null
+		return not ScShaders.does(material.shader, "show_back")
 	return material is not BaseMaterial3D or material.cull_mode == BaseMaterial3D.CULL_BACK
 
 
 ## Whether a texture's alpha may cut holes in the surface, as in leaves.
 static func has_holes(material: Material) -> bool:
 	if material is ShaderMaterial and material.shader:
-		return _cuts_out.search(material.shader.code) != null
+		return ScShaders.does(material.shader, "cut_out")
 	return (
 		material is BaseMaterial3D
 		and material.transparency != BaseMaterial3D.TRANSPARENCY_DISABLED

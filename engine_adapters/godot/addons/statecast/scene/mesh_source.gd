@@ -1,49 +1,81 @@
 extends "source.gd"
 ## A MeshInstance3D or the root of a CSG tree: one part, or one for each bone if it is skinned.
 
-const ScFloats := preload("../wire/floats.gd")
-const ScMaterials := preload("materials.gd")
-const ScPalette := preload("palette.gd")
+const ScFates := preload("fates.gd")
+const ScShape := preload("shape.gd")
+
+## A mesh that has been remade this often, each within so many frames of the last, is an effect.
+const _RESTLESS_CHANGES := 8
+const _RESTLESS_FRAMES := 10
 
 var _skin: SkinReference
 var _skeleton: Skeleton3D
-## The first material and its colour when first seen, to tell when the game recolours it.
-var _first_material: Material
-var _first_tint: Color
+var _shape: ScShape
+var _is_ground := false
+var _remakes := 0
+var _remade_at := 0
 
 
-func signature(kinds: ScKinds) -> Array:
-	var mesh := _mesh()
-	if mesh == null:
+func signature() -> Array:
+	var made := _settings_of(node)
+	var instance := node as MeshInstance3D
+	var mesh := instance.mesh if instance else ScFates.mesh_of(node)
+	made.append(mesh)
+	if instance and mesh and mesh is not ImmediateMesh:
+		made.append(instance.get_skin_reference())
+		for surface in mesh.get_surface_count():
+			_note_material(made, instance.get_active_material(surface))
+	elif mesh and not instance:
+		_note_material(made, node.material_override)
+		for surface in mesh.get_surface_count():
+			_note_material(made, mesh.surface_get_material(surface))
+	return made
+
+
+func resources() -> Array[Resource]:
+	var mesh := ScFates.mesh_of(node)
+	if mesh == null or mesh is ImmediateMesh or is_restless():
 		return []
-	var materials := ScMaterials.of(node, mesh)
-	var tint: Variant = materials[0].get(&"albedo_color") if materials[0] else null
-	var look := [materials, tint, node.material_overlay, node.cast_shadow]
-	return [kinds.shape_of(mesh), look, _skin_reference()]
+	return [mesh]
 
 
 func describe(kinds: ScKinds) -> Array[ScPart]:
-	var mesh := _mesh()
+	var mesh := ScFates.mesh_of(node)
 	if mesh == null:
 		return []
-	var appearance := ScKinds.ScAppearance.new()
-	appearance.mesh = mesh
-	appearance.materials = ScMaterials.of(node, mesh)
-	appearance.overlay = node.material_overlay
-	appearance.label = mesh.resource_name if mesh.resource_name else String(node.name)
-	appearance.casts_shadow = node.cast_shadow != GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
-
+	var known := kinds.count()
+	var shape := kinds.shape_of(mesh)
+	var appearance := kinds.appearance_of(node, mesh)
 	var made := _describe_bones(kinds, appearance)
 	if made.is_empty():
 		var whole := ScPart.new()
-		whole.kind = kinds.of_mesh(appearance, node.global_basis.get_scale())
-		whole.mesh_from_box = kinds.shape_of(mesh).mesh_from_box
+		whole.kind = kinds.of_mesh(appearance, node.global_basis)
+		whole.mesh_from_box = shape.mesh_from_box
 		made.append(whole)
-	var color := _recolored(kinds, appearance)
 	for part in made:
 		part.mesh = mesh
-		part.color = color
-	return made
+		part.color = kinds.own_color(part.kind, appearance.color)
+	if _shape and _shape.digest != shape.digest and kinds.count() > known:
+		var frame := Engine.get_process_frames()
+		_remakes = _remakes + 1 if frame - _remade_at <= _RESTLESS_FRAMES else 1
+		_remade_at = frame
+	_shape = shape
+	_is_ground = _needs_proxy()
+	return _inherit_ids(made)
+
+
+func is_restless() -> bool:
+	return _remakes >= _RESTLESS_CHANGES
+
+
+func is_rigid() -> bool:
+	return parts.size() == 1 and parts[0].joint < 0
+
+
+## A thing may have grown into ground, or shrunk from it.
+func settle() -> void:
+	if _needs_proxy() != _is_ground:
+		expire()
 
 
 func node_from_mesh(part: ScPart) -> Transform3D:
@@ -56,24 +88,15 @@ func node_from_mesh(part: ScPart) -> Transform3D:
 	return RenderingServer.skeleton_bone_get_transform(skeleton, part.joint)
 
 
-func _mesh() -> Mesh:
-	var mesh: Mesh = null
-	if node is MeshInstance3D:
-		mesh = node.mesh
-	elif node.is_root_shape() and node.get_meshes():
-		mesh = node.get_meshes()[1]
-	return mesh if mesh and mesh is not ImmediateMesh and mesh.get_surface_count() > 0 else null
-
-
-func _skin_reference() -> SkinReference:
-	return node.get_skin_reference() if node is MeshInstance3D else null
+func _needs_proxy() -> bool:
+	return _shape.needs_proxy(node.global_basis.get_scale(), ScKinds.GROUND_METRES)
 
 
 func _describe_bones(kinds: ScKinds, appearance: ScKinds.ScAppearance) -> Array[ScPart]:
 	var made: Array[ScPart] = []
 	if is_instance_valid(_skeleton):
 		_skeleton.skeleton_updated.disconnect(_on_skeleton_updated)
-	_skin = _skin_reference()
+	_skin = node.get_skin_reference() if node is MeshInstance3D else null
 	_skeleton = node.get_node_or_null(node.skeleton) as Skeleton3D if _skin else null
 	if _skeleton == null:
 		return made
@@ -92,17 +115,6 @@ func _describe_bones(kinds: ScKinds, appearance: ScKinds.ScAppearance) -> Array[
 				part.bone = bone + 1
 				made.append(part)
 	return made
-
-
-## The part's own colour if the game has changed its material's, and else nothing.
-func _recolored(kinds: ScKinds, appearance: ScKinds.ScAppearance) -> PackedFloat32Array:
-	var tint := ScPalette.tint_of(appearance.materials[0])
-	if appearance.materials[0] != _first_material:
-		_first_material = appearance.materials[0]
-		_first_tint = tint
-	if _first_material == null or tint == _first_tint:
-		return PackedFloat32Array()
-	return ScFloats.of_color(kinds.palette.of_mesh(appearance.mesh, appearance.materials))
 
 
 func _on_skeleton_updated() -> void:

@@ -1,15 +1,19 @@
+@tool
 extends RefCounted
 ## Base colours, in linear RGB: what a mesh looks like from too far away to see its texture.
 
+const ScMaterials := preload("materials.gd")
 const ScShape := preload("shape.gd")
 
 const _THUMBNAIL_SIDE := 128
 const _SAMPLES := 96
 const _REMEMBERED := 256
+const _ALPHA_SAMPLES_A_SIDE := 32
 ## Godot's colour for a surface with no material.
 const _PLAIN := Color(0.6, 0.6, 0.6)
 
 var _thumbnails: Dictionary[int, Image] = {}
+var _softness: Dictionary[int, float] = {}
 
 
 ## The colour that a material multiplies its texture by.
@@ -32,15 +36,49 @@ static func _albedo_setting(material: Material, property: StringName, type: int)
 	return null
 
 
-## The mean over the mesh's area. Textures are read where the mesh uses them: many are atlases.
-func of_mesh(mesh: Mesh, materials: Array[Material]) -> Color:
+## The mean over a mesh's area, from `sums_over` it and its materials' present tints.
+static func mean(sums: PackedColorArray, materials: Array[Material]) -> Color:
 	var sum := Color(0.0, 0.0, 0.0, 0.0)
 	for surface in materials.size():
-		var arrays := ScShape.triangles_of(mesh, surface)
-		if arrays:
-			var tint := tint_of(materials[surface])
-			sum += _sum_over_surface(arrays, materials[surface]) * Color(tint, 1.0)
+		sum += sums[surface] * Color(tint_of(materials[surface]), 1.0)
 	return sum / sum.a if sum.a > 0.0 else _PLAIN
+
+
+## For each surface, the sum of untinted colour times area, with the area in alpha. Textures are
+## read where the mesh uses them: many are atlases.
+func sums_over(mesh: Mesh, materials: Array[Material]) -> PackedColorArray:
+	var sums := PackedColorArray()
+	for surface in materials.size():
+		var arrays := ScShape.triangles_of(mesh, surface)
+		sums.append(_sum_over_surface(arrays, materials[surface]) if arrays else Color(0, 0, 0, 0))
+	return sums
+
+
+## Whether a material's texture does cut holes in its surface, as in leaves.
+func cuts_holes(material: Material) -> bool:
+	if material is ShaderMaterial or not ScMaterials.has_holes(material):
+		return ScMaterials.has_holes(material)
+	var image := _thumbnail(material.albedo_texture)
+	return image == null or image.detect_alpha() != Image.ALPHA_NONE
+
+
+## How much of what a texture covers is seen through: near 0 for a leaf, near 1 for smoke.
+func softness_of(texture: Texture2D) -> float:
+	var image := _thumbnail(texture)
+	if image == null:
+		return 0.0
+	if not _softness.has(texture.get_instance_id()):
+		var covered := 0
+		var soft := 0
+		for y in _ALPHA_SAMPLES_A_SIDE:
+			for x in _ALPHA_SAMPLES_A_SIDE:
+				var alpha := (
+					image.get_pixelv(Vector2i(x, y) * image.get_size() / _ALPHA_SAMPLES_A_SIDE).a
+				)
+				covered += int(alpha > 0.02)
+				soft += int(alpha > 0.02 and alpha < ScMaterials.SOLID_ALPHA)
+		_softness[texture.get_instance_id()] = float(soft) / maxi(covered, 1)
+	return _softness[texture.get_instance_id()]
 
 
 func of_texture(texture: Texture2D) -> Color:
@@ -52,7 +90,6 @@ func of_texture(texture: Texture2D) -> Color:
 	return image.get_pixel(0, 0).srgb_to_linear()
 
 
-## The sum of colour times area, with the area in alpha.
 func _sum_over_surface(arrays: Array, material: Material) -> Color:
 	var vertices: PackedVector3Array = arrays[Mesh.ARRAY_VERTEX]
 	var indices: PackedInt32Array = arrays[Mesh.ARRAY_INDEX]
@@ -108,5 +145,6 @@ func _thumbnail(texture: Texture2D) -> Image:
 		image.resize(size.x, size.y, Image.INTERPOLATE_NEAREST)
 		if _thumbnails.size() > _REMEMBERED:
 			_thumbnails.clear()
+			_softness.clear()
 		_thumbnails[id] = image
 	return _thumbnails[id]

@@ -1,0 +1,143 @@
+extends RefCounted
+## Gives the poses of the parts that have moved.
+##
+## A thing that stands still costs nothing: Godot notifies its source when it starts to move. A
+## notification costs more than reading a transform, so from then on it is read every tick with
+## its notifications off, until it has been still for a while.
+
+const ScFloats := preload("../wire/floats.gd")
+const ScSource := preload("source.gd")
+
+## Interpolation goes on for a physics frame after the last move. The wait in updates spares things
+## that move in fits from changing sides each time.
+const _STILL_PHYSICS_FRAMES := 2
+const _STILL_UPDATES := 4
+## It equals no transform.
+const _UNSENT := Transform3D(Basis.IDENTITY, Vector3(NAN, NAN, NAN))
+## `var_to_bytes` gives a transform as 32-bit words: a tag, the basis by rows, then the origin.
+const _SERIALISED_WORDS := 13
+
+## The sources of one rigid part, and beside them what the loop over them needs.
+var _sources: Array[ScSource] = []
+var _nodes: Array[Node3D] = []
+var _ids := PackedInt32Array()
+var _node_from_box: Array[Transform3D] = []
+var _world_from_node: Array[Transform3D] = []
+## The sources of several parts.
+var _others: Dictionary[ScSource, bool] = {}
+var _next := 0
+## Counts calls of `write`, of which a capture makes one for many frames.
+var _writes := 0
+
+
+## The wire's `world_from_box`. Reading twelve numbers a pose in script costs more than all the
+## rest, so the engine serialises them, and moves the columns of that table as those of an image.
+static func pack(poses: Array) -> PackedByteArray:
+	var count := poses.size()
+	var bytes := var_to_bytes(poses).slice(8)
+	if bytes.size() != 4 * _SERIALISED_WORDS * count:  # A build with double precision.
+		var floats := PackedFloat32Array()
+		for pose: Transform3D in poses:
+			floats.append_array(ScFloats.of_transform(pose))
+		return floats.to_byte_array()
+	var given := Image.create_from_data(_SERIALISED_WORDS, count, false, Image.FORMAT_RF, bytes)
+	var wanted := Image.create_empty(12, count, false, Image.FORMAT_RF)
+	for row in 3:
+		wanted.blit_rect(given, Rect2i(1 + 3 * row, 0, 3, count), Vector2i(4 * row, 0))
+		wanted.blit_rect(given, Rect2i(10 + row, 0, 1, count), Vector2i(4 * row + 3, 0))
+	return wanted.get_data()
+
+
+## Follows a source until it stands still.
+func wake(source: ScSource) -> void:
+	source.still_at = -2
+	if source.slot >= 0 or source.parts.is_empty():
+		return
+	source.set_notify_transform(false)
+	if not source.is_rigid():
+		_others[source] = true
+		return
+	source.slot = _sources.size()
+	_sources.append(source)
+	_nodes.append(source.node)
+	_ids.append(source.parts[0].id)
+	_node_from_box.append(source.parts[0].mesh_from_box)
+	_world_from_node.append(_UNSENT if source.parts[0].sent == null else source.parts[0].sent)
+
+
+## Makes the next `write` give all of a source's parts.
+func resend(source: ScSource) -> void:
+	drop(source)
+	source.forget_poses()
+	wake(source)
+
+
+## Stops following a source. Call it before its parts change.
+func drop(source: ScSource) -> void:
+	var slot := source.slot
+	if slot < 0:
+		_others.erase(source)
+		return
+	source.parts[0].sent = _world_from_node[slot]
+	_sources[-1].slot = slot
+	source.slot = -1
+	for column: Array in [_sources, _nodes, _node_from_box, _world_from_node]:
+		column[slot] = column[-1]
+		column.pop_back()
+	_ids[slot] = _ids[-1]
+	_ids.resize(_sources.size())
+
+
+## The next few of the rigid things that are moving.
+func take(count: int) -> Array[ScSource]:
+	_next = count if _next >= _sources.size() else _next + count
+	return _sources.slice(_next - count, _next)
+
+
+func write(update: Dictionary) -> void:
+	_writes += 1
+	var poses := []
+	var still: Array[ScSource] = []
+	var slot := 0
+	for node in _nodes:
+		var world_from_node := node.get_global_transform_interpolated()
+		if world_from_node != _world_from_node[slot]:
+			_world_from_node[slot] = world_from_node
+			poses.append(world_from_node * _node_from_box[slot])
+		else:
+			still.append(_sources[slot])
+		slot += 1
+	var ids := _ids_without(still)
+	for source in _others:
+		var before := ids.size()
+		source.collect(ids, poses)
+		if ids.size() == before:
+			still.append(source)
+	for source in still:
+		_rest(source)
+	if ids:
+		update.poses = {"parts": ids.to_byte_array(), "world_from_box": pack(poses)}
+
+
+## `still` is in the order of the slots.
+func _ids_without(still: Array[ScSource]) -> PackedInt32Array:
+	var ids := PackedInt32Array()
+	var from := 0
+	for source in still:
+		if source.slot > from:
+			ids.append_array(_ids.slice(from, source.slot))
+		from = source.slot + 1
+	ids.append_array(_ids.slice(from))
+	return ids
+
+
+func _rest(source: ScSource) -> void:
+	var now := Vector2i(_writes, Engine.get_physics_frames())
+	if source.still_at < now.x - 1:
+		source.still_since = now
+	source.still_at = now.x
+	var waited := now - source.still_since
+	if waited.x >= _STILL_UPDATES and waited.y >= _STILL_PHYSICS_FRAMES:
+		drop(source)
+		source.set_notify_transform(true)
+		source.settle()
