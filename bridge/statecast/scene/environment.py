@@ -10,6 +10,9 @@ class Sun:
     direction: Vector = (0.4, 0.8, 0.45)  # Towards the sun; of any length.
     color: Vector = (1.0, 1.0, 1.0)
     shadow: float = 1.0  # 0: no shadows; 1: opaque ones.
+    # In a perspective view, shadows ease out between these depths. To 0, they never do.
+    shadow_fades_from: float = 0.0
+    shadow_fades_to: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from statecast import _projector, limits
 from statecast.arrays import F32, U32
 from statecast.errors import InputError
+from statecast.scene.environment import Vector
 
 # An adapter's rounding may leave a vertex this far outside its box. It is moved onto the box.
 _ROUNDING = 0.01
@@ -30,9 +31,19 @@ class Proxy:
     vertices: F32  # (V, 3) in the box's coordinates, within [-1, 1].
     triangles: U32  # (T, 3)
     one_sided: bool  # A triangle is seen only from where its corners run anticlockwise.
+    periods: Vector  # After how far its appearance repeats along each axis of the box; 0 is never.
 
-    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, one_sided: bool = False) -> None:
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        triangles: ArrayLike,
+        one_sided: bool = False,
+        periods: Vector = (0.0, 0.0, 0.0),
+    ) -> None:
+        if len(periods) != 3 or not all(0 <= period < np.inf for period in periods):
+            raise InputError(f"a proxy's periods must be three lengths from 0, not {periods}")
         object.__setattr__(self, "one_sided", bool(one_sided))
+        object.__setattr__(self, "periods", tuple(map(float, periods)))
         points = _triples(vertices, "vertices", "iuf")
         indices = _triples(triangles, "triangles", "iu")
         limits.check(len(indices), limits.PROXY_TRIANGLES, "proxy triangles")

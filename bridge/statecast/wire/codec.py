@@ -99,6 +99,8 @@ def _decode_sun(sun: wire_pb2.Sun) -> Sun:
         direction=_direction(fields.vector(sun.direction, what), what),
         color=fields.vector(sun.color, "the sun's colour", Sun.color),
         shadow=fields.number(sun.shadow, "the sun's shadow", 0, 1),
+        shadow_fades_from=fields.number(sun.shadow_fades_from, "where shadows start to fade", 0),
+        shadow_fades_to=fields.number(sun.shadow_fades_to, "where shadows end", 0),
     )
 
 
@@ -133,6 +135,7 @@ def encode_proxy(proxy: Proxy) -> wire_pb2.Proxy:
         vertices=np.asarray(proxy.vertices, "<f4").tobytes(),
         triangles=np.asarray(proxy.triangles, "<u4").tobytes(),
         one_sided=proxy.one_sided,
+        periods=proxy.periods if any(proxy.periods) else (),
     )
 
 
@@ -141,7 +144,8 @@ def decode_proxy(message: wire_pb2.Proxy) -> Proxy:
     limits.check(len(triangles), limits.PROXY_TRIANGLES, "proxy triangles")
     vertices = fields.packed(message.vertices, np.float32, (3,), "a proxy's vertices")
     limits.check(len(vertices), limits.PROXY_VERTICES, "proxy vertices")
-    return Proxy(vertices, triangles, message.one_sided)
+    periods = fields.vector(message.periods, "a proxy's periods", (0.0, 0.0, 0.0))
+    return Proxy(vertices, triangles, message.one_sided, periods)
 
 
 def encode_event(event: Event) -> wire_pb2.Event:

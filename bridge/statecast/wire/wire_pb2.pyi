@@ -163,14 +163,16 @@ class Fade(_message.Message):
     def __init__(self, unseen: _Optional[float] = ..., solid: _Optional[float] = ...) -> None: ...
 
 class Proxy(_message.Message):
-    __slots__ = ("vertices", "triangles", "one_sided")
+    __slots__ = ("vertices", "triangles", "one_sided", "periods")
     VERTICES_FIELD_NUMBER: _ClassVar[int]
     TRIANGLES_FIELD_NUMBER: _ClassVar[int]
     ONE_SIDED_FIELD_NUMBER: _ClassVar[int]
+    PERIODS_FIELD_NUMBER: _ClassVar[int]
     vertices: bytes
     triangles: bytes
     one_sided: bool
-    def __init__(self, vertices: _Optional[bytes] = ..., triangles: _Optional[bytes] = ..., one_sided: bool = ...) -> None: ...
+    periods: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, vertices: _Optional[bytes] = ..., triangles: _Optional[bytes] = ..., one_sided: bool = ..., periods: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Entity(_message.Message):
     __slots__ = ("id", "category", "name", "parts", "attributes", "relations")
@@ -283,14 +285,18 @@ class Environment(_message.Message):
     def __init__(self, sun: _Optional[_Union[Sun, _Mapping]] = ..., ambient: _Optional[_Iterable[float]] = ..., background: _Optional[_Iterable[float]] = ..., fog: _Optional[_Union[Fog, _Mapping]] = ..., lamps: _Optional[_Iterable[_Union[Lamp, _Mapping]]] = ..., decals: _Optional[_Iterable[_Union[Decal, _Mapping]]] = ...) -> None: ...
 
 class Sun(_message.Message):
-    __slots__ = ("direction", "color", "shadow")
+    __slots__ = ("direction", "color", "shadow", "shadow_fades_from", "shadow_fades_to")
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
     COLOR_FIELD_NUMBER: _ClassVar[int]
     SHADOW_FIELD_NUMBER: _ClassVar[int]
+    SHADOW_FADES_FROM_FIELD_NUMBER: _ClassVar[int]
+    SHADOW_FADES_TO_FIELD_NUMBER: _ClassVar[int]
     direction: _containers.RepeatedScalarFieldContainer[float]
     color: _containers.RepeatedScalarFieldContainer[float]
     shadow: float
-    def __init__(self, direction: _Optional[_Iterable[float]] = ..., color: _Optional[_Iterable[float]] = ..., shadow: _Optional[float] = ...) -> None: ...
+    shadow_fades_from: float
+    shadow_fades_to: float
+    def __init__(self, direction: _Optional[_Iterable[float]] = ..., color: _Optional[_Iterable[float]] = ..., shadow: _Optional[float] = ..., shadow_fades_from: _Optional[float] = ..., shadow_fades_to: _Optional[float] = ...) -> None: ...
 
 class Fog(_message.Message):
     __slots__ = ("color", "density")

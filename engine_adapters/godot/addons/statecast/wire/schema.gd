@@ -77,7 +77,13 @@ const MESSAGES := {
 		7: ["fade", "Fade"],
 	},
 	"Fade": {1: ["unseen", "float"], 2: ["solid", "float"]},
-	"Proxy": {1: ["vertices", "bytes"], 2: ["triangles", "bytes"], 3: ["one_sided", "bool"]},
+	"Proxy":
+	{
+		1: ["vertices", "bytes"],
+		2: ["triangles", "bytes"],
+		3: ["one_sided", "bool"],
+		4: ["periods", "float", REPEATED],
+	},
 	"Entity":
 	{
 		1: ["id", "uint32"],
@@ -137,6 +143,8 @@ const MESSAGES := {
 		1: ["direction", "float", REPEATED],
 		2: ["color", "float", REPEATED],
 		3: ["shadow", "float"],
+		4: ["shadow_fades_from", "float"],
+		5: ["shadow_fades_to", "float"],
 	},
 	"Fog": {1: ["color", "float", REPEATED], 2: ["density", "float"]},
 	"Lamp":
