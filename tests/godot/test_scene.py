@@ -81,7 +81,7 @@ def test_a_kind_follows_from_contents_and_changes_with_a_swap(play):
     seen = {plain}
     for swap in [
         "kept.node.material_override = paint(Color.RED)",
-        "kept.node.material_override = paint(Color.GREEN)",
+        "kept.node.material_override = paint(Color.RED, true)",
         "kept.node.mesh = SphereMesh.new()",
         "kept.node.mesh.radius = 2",
     ]:
@@ -119,7 +119,7 @@ def test_blended_meshes_and_those_told_so_cast_no_shadow(play):
     shot = play.shot("""
         box(Vector3(0, 0, 0))
         box(Vector3(1, 0, 0)).cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
-        var glass = paint(Color(1, 1, 1, 0.5))
+        var glass = paint(Color.WHITE)
         glass.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
         box(Vector3(2, 0, 0)).material_override = glass
     """)
@@ -178,7 +178,7 @@ def test_grid_cells_multimesh_instances_and_csg_are_parts(play):
         root.get_child(0).position.x = 1
     """)
     assert [x for x, _, _ in centres(shot)] == [0, 2, 4, 10, 11, 20.5]
-    shot = play.shot("kept.grid.set_cell_item(Vector3i(1, 0, 0), -1); await frames(32)")
+    shot = play.shot("kept.grid.set_cell_item(Vector3i(1, 0, 0), -1)")
     assert [x for x, _, _ in centres(shot)] == [0, 4, 10, 11, 20.5]
 
 

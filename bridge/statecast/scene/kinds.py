@@ -38,7 +38,8 @@ class KindTable:
                 fields.vector(message.color, "a kind's colour", DEFAULT_COLOR),
             )
             label = fields.name(message.label, "a kind's label")
-            kinds[key] = Kind(label, not message.shadowless, _decode_fade(message))
+            revision = fields.name(message.revision, "a kind's revision")
+            kinds[key] = Kind(label, not message.shadowless, _decode_fade(message), revision)
             if message.HasField("proxy"):
                 proxies[key] = codec.decode_proxy(message.proxy)
             else:
@@ -58,6 +59,7 @@ class KindTable:
                 color=color,
                 shadowless=not self.kinds[key].casts_shadow,
                 label=self.kinds[key].label,
+                revision=self.kinds[key].revision,
                 fade=_encode_fade(self.kinds[key].fade),
                 proxy=codec.encode_proxy(self.proxies[key]) if key in self.proxies else None,
             )

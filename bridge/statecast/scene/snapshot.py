@@ -26,6 +26,7 @@ class Kind:
     label: str = ""
     casts_shadow: bool = True
     fade: Fade | None = None
+    revision: str = ""  # Changes with files that the key knows only by name. Empty is unknown.
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,7 @@ class Update(_message.Message):
     def __init__(self, tick: _Optional[int] = ..., time: _Optional[float] = ..., full: bool = ..., kinds: _Optional[_Iterable[_Union[Kind, _Mapping]]] = ..., despawns: _Optional[_Iterable[int]] = ..., spawns: _Optional[_Iterable[_Union[Entity, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[EntityChange, _Mapping]]] = ..., poses: _Optional[_Union[Poses, _Mapping]] = ..., environment: _Optional[_Union[Environment, _Mapping]] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., input: _Optional[_Union[Input, _Mapping]] = ..., views: _Optional[_Iterable[_Union[View, _Mapping]]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ...) -> None: ...
 
 class Kind(_message.Message):
-    __slots__ = ("id", "key", "color", "shadowless", "proxy", "label", "fade")
+    __slots__ = ("id", "key", "color", "shadowless", "proxy", "label", "fade", "revision")
     ID_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     COLOR_FIELD_NUMBER: _ClassVar[int]
@@ -145,6 +145,7 @@ class Kind(_message.Message):
     PROXY_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
     FADE_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
     id: int
     key: str
     color: _containers.RepeatedScalarFieldContainer[float]
@@ -152,7 +153,8 @@ class Kind(_message.Message):
     proxy: Proxy
     label: str
     fade: Fade
-    def __init__(self, id: _Optional[int] = ..., key: _Optional[str] = ..., color: _Optional[_Iterable[float]] = ..., shadowless: bool = ..., proxy: _Optional[_Union[Proxy, _Mapping]] = ..., label: _Optional[str] = ..., fade: _Optional[_Union[Fade, _Mapping]] = ...) -> None: ...
+    revision: str
+    def __init__(self, id: _Optional[int] = ..., key: _Optional[str] = ..., color: _Optional[_Iterable[float]] = ..., shadowless: bool = ..., proxy: _Optional[_Union[Proxy, _Mapping]] = ..., label: _Optional[str] = ..., fade: _Optional[_Union[Fade, _Mapping]] = ..., revision: _Optional[str] = ...) -> None: ...
 
 class Fade(_message.Message):
     __slots__ = ("unseen", "solid")

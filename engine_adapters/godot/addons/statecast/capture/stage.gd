@@ -34,6 +34,11 @@ func hide_effects() -> void:
 			_set_layers(node, 0)
 
 
+## The state of a capture has every level of detail.
+func show_every_level() -> void:
+	_undo.append_array(_tracker.lift_ranges())
+
+
 ## Depth needs no light, and shadows are most of a picture's cost.
 func hide_lights() -> void:
 	for nodes: Dictionary in [_census.lights, _census.decals, _census.probes]:
@@ -60,7 +65,7 @@ func isolate(ids: Array, staged_from_world: Transform3D, cull_mask: int, solid: 
 		var world_from_node := source.node.get_global_transform_interpolated()
 		if source is ScBatchSource:
 			for part: ScSource.ScPart in parts:
-				_add_copy(source.node, part, staged_from_world * world_from_node)
+				_add_copy(source, part, staged_from_world * world_from_node)
 		else:
 			parts = source.parts  # A skinned mesh comes whole.
 			var instance: RID = source.node.get_instance()
@@ -86,8 +91,11 @@ func _set_layers(node: VisualInstance3D, layers: int) -> void:
 
 
 ## A cell of a batch has no instance of its own to move.
-func _add_copy(node: Node3D, part: ScSource.ScPart, staged_from_node: Transform3D) -> void:
-	var copy := RenderingServer.instance_create2(part.mesh.get_rid(), node.get_world_3d().scenario)
+func _add_copy(source: ScBatchSource, part: ScSource.ScPart, staged_from_node: Transform3D) -> void:
+	var node := source.node
+	var base := source.copy_of(part)
+	_undo.append(func() -> RID: return base.get_rid())  # It keeps the base alive until then.
+	var copy := RenderingServer.instance_create2(base.get_rid(), node.get_world_3d().scenario)
 	RenderingServer.instance_set_transform(copy, staged_from_node * part.node_from_mesh)
 	RenderingServer.instance_set_layer_mask(copy, ScLayers.STAGE)
 	if node is GeometryInstance3D:
@@ -114,7 +122,7 @@ func _solidify(source: ScSource) -> void:
 func _replace_material(node: Node3D, mesh: Mesh, surface: int, material: Material) -> void:
 	var original: Material = node.get(&"material_override")
 	var set_to: Callable
-	if original:
+	if original or node is Sprite3D:
 		set_to = func(rid: RID) -> void:
 			RenderingServer.instance_geometry_set_material_override(node.get_instance(), rid)
 	elif node is MeshInstance3D:

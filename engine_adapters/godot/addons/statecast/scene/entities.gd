@@ -64,7 +64,7 @@ func for_mesh(node: Node3D) -> ScEntity:
 ## The entity that a script means by `node`: the one that it is a piece of, else its own.
 func of_node(node: Node, must_exist := true) -> ScEntity:
 	if node is Node3D and sources.has(node):
-		return sources[node].entity
+		return sources[node as Node3D].entity
 	if node is GeometryInstance3D or node.is_class("GridMap"):
 		return for_mesh(node)
 	var body: Node = null
@@ -305,7 +305,10 @@ func _spawn(entity: ScEntity) -> Dictionary:
 func _changed_relations(entity: ScEntity) -> Array[Dictionary]:
 	var changed: Array[Dictionary] = []
 	for name: String in entity.relations.merged(entity.sent_relations):
-		var present := PackedInt64Array(Array(entity.relations.get(name, [])).filter(_spawned.has))
+		var present := PackedInt64Array()
+		for id: int in entity.relations.get(name, []):
+			if _spawned.has(id):
+				present.append(id)
 		if present != entity.sent_relations.get(name, PackedInt64Array()):
 			changed.append({"name": name, "targets": present})
 			entity.sent_relations[name] = present

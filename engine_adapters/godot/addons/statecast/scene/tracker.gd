@@ -96,7 +96,7 @@ func native_nodes() -> Array[VisualInstance3D]:
 	return _native_list
 
 
-## Has the renderer show every level of detail, as the state does for a bake. Returns what undoes it.
+## Has the renderer show every level of detail, as a bake's state does. Returns what undoes it.
 func lift_ranges() -> Array[Callable]:
 	var undo: Array[Callable] = []
 	for source: ScSource in _ranged.take(_ranged.size()):
@@ -168,9 +168,10 @@ func _adopt(node: Node3D) -> void:
 ## Has everything at or under `node` grouped and judged again.
 func _reconsider(node: Node) -> void:
 	for found: Node in [node] + node.find_children("*", "Node3D", true, false):
-		if found is Node3D and sources.has(found):
-			_regroup(sources[found])
-			_suspect[sources[found]] = true
+		var source: ScSource = sources.get(found) if found is Node3D else null
+		if source:
+			_regroup(source)
+			_suspect[source] = true
 
 
 ## A mesh keeps its first entity wherever it is reparented, unless the game has a say in it.

@@ -75,6 +75,7 @@ const MESSAGES := {
 		5: ["proxy", "Proxy"],
 		6: ["label", "string"],
 		7: ["fade", "Fade"],
+		8: ["revision", "string"],
 	},
 	"Fade": {1: ["unseen", "float"], 2: ["solid", "float"]},
 	"Proxy":
