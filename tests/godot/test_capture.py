@@ -325,6 +325,69 @@ def test_a_bad_request_is_refused_and_the_session_goes_on(stage):
     assert stage.capture(color=False).depth.shape == (HEIGHT, WIDTH)
 
 
+def test_a_named_scene_that_is_seen_through_subviewports_has_a_view_for_each(playground):
+    with open_set(playground, scene="split.tscn") as stage:
+        shots = stage.session.shots()
+        assert [shot.camera.world_from_camera[0, 3] for shot in shots] == [0, 1]
+        assert stage.session.shot().camera.world_from_camera[0, 3] == 0
+        for view, sky in enumerate([rig.SKY, (0, 255, 0)]):
+            picture = stage.capture(view=view)
+            assert picture.shot.camera.world_from_camera[0, 3] == view
+            assert np.abs(picture.rgb[0, 0].astype(int) - sky).max() <= 1
+            assert_depth_is_the_boxes(picture)
+        with pytest.raises(InputError, match="no view 2: its last is 1"):
+            stage.capture(view=2)
+        assert "ERROR" not in "\n".join(stage.session.output())
+
+
+@pytest.mark.parametrize(
+    ("scene", "words"),
+    [
+        ("res://splat.tscn", "no scene res://splat.tscn; did you mean res://split.tscn"),
+        ("res://remote.gd", "is not a scene"),
+        ("../other/main.tscn", "is outside"),
+    ],
+)
+def test_a_wrong_scene_is_refused_before_the_game_starts(playground, scene, words):
+    with pytest.raises(InputError, match=words):
+        CaptureSession(playground.folder, width=WIDTH, height=HEIGHT, scene=scene)
+
+
+def test_an_included_scene_has_its_kinds_and_leaves_the_game_alone(playground):
+    with open_set(playground) as stage:
+        with pytest.raises(InputError, match="no scene"):
+            stage.session.include(["res://mob.tscn", "res://nobody.tscn"])
+        stage.session.include(["res://mob.tscn"])
+        included = stage.session.include(["mob.tscn"]).scene
+        assert [entity.category for entity in included.entities.values()] == ["mob"]
+        assert len(included.boxes) == 3
+        assert np.isinf(stage.capture(color=False).depth).all()
+        near = np.eye(4)
+        near[:3, 3] = (0.13, 1000.21, -5)
+        alone = stage.capture(only=included.parts, staged_from_world=near, color=False)
+        assert_depth_is_the_boxes(alone)
+
+        assert len(stage.step(90).scene.boxes) == 3  # Its timer has not freed it.
+        assert len(stage.session.shots()) == 1
+        traces = """
+            var query = PhysicsPointQueryParameters3D.new()
+            query.position = Vector3(0, -1000, 0)
+            return [
+                Engine.get_meta(&"mobs_made", 0),
+                get_tree().get_node_count_in_group("mobs"),
+                main.get_world_3d().direct_space_state.intersect_point(query).size(),
+                str(camera.name),
+            ]
+        """
+        assert stage.run(traces) == [0, 0, 0, "Camera"]
+        stage.run("add(load('res://mob.tscn').instantiate(), {'position': Vector3(0, -1000, 0)})")
+        assert stage.run(traces) == [1, 1, 1, "Eye"]
+        both = stage.session.shot().scene
+        assert len(both.boxes) == 6
+        assert both.kinds.keys() == included.kinds.keys()
+        assert "ERROR" not in "\n".join(stage.session.output())
+
+
 def test_a_session_is_recorded_and_kinds_are_the_same_in_every_run(playground, tmp_path):
     code = """
         var material = paint(Color.RED)

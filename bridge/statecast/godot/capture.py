@@ -1,6 +1,8 @@
 """Drives a game tick by tick, and takes the engine's own pictures of it."""
 
+import difflib
 import hmac
+import os
 import secrets
 import time
 from collections.abc import Mapping, Sequence
@@ -16,7 +18,7 @@ from numpy.typing import ArrayLike
 from statecast import limits
 from statecast.errors import InputError, StatecastError
 from statecast.godot.launch import FIXED_TICKS, check_size, run_game
-from statecast.godot.project import find_installed_project
+from statecast.godot.project import Project, find_installed_project
 from statecast.recording import Recorder
 from statecast.render.contract import Picture, Shot
 from statecast.scene.camera import Camera
@@ -27,13 +29,16 @@ from statecast.wire.pictures import decode_picture
 
 _FIRST_TICKS = 2  # CSG meshes and skeletons are not ready in the first.
 _POLL_MILLISECONDS = 100
+_SCENE_SUFFIXES = (".tscn", ".scn", ".escn")
+_IMPORTED_SUFFIXES = (".glb", ".gltf", ".blend", ".fbx", ".dae")
 
 
 class CaptureSession:
     """A running game that stands still between calls. A tick is 1/60 s of its time.
 
     A game that quits, or gives no answer for `timeout` seconds, raises `StatecastError`.
-    `seed` seeds Godot's global random numbers, and `arguments` go to Godot.
+    `scene` is run in place of the main scene. `seed` seeds Godot's global random numbers, and
+    `arguments` go to Godot.
     """
 
     def __init__(
@@ -42,6 +47,7 @@ class CaptureSession:
         *,
         width: int,
         height: int,
+        scene: str | None = None,
         record: Path | None = None,
         seed: int | None = None,
         timeout: float = 180.0,
@@ -51,9 +57,13 @@ class CaptureSession:
         self.actions: tuple[str, ...] = ()
         self._project = find_installed_project(Path(game))
         self._size = (width, height)
-        self._record, self._seed, self.timeout, self._arguments = record, seed, timeout, arguments
+        self._record, self._seed, self.timeout = record, seed, timeout
+        self._arguments = list(arguments)
+        if scene is not None:
+            self._arguments.insert(0, find_scene(self._project, scene, _SCENE_SUFFIXES))
         self._scene = Scene()
-        self._camera: Camera | None = None
+        self._cameras: list[Camera] = []
+        self._held: Mapping[str, float] = {}
         self._recorder: Recorder | None = None
         self._peer = b""
         self._last_command = 0
@@ -99,12 +109,24 @@ class CaptureSession:
         return self._game.output()
 
     def shot(self) -> Shot:
-        """The present tick, from the game's camera, or from its last while it has none."""
-        if self._camera is None:
-            raise StatecastError(
-                f"{self._project.folder.name} has no 3D camera: its main scene may be a menu"
-            )
-        return self._scene.shot_from(self._camera)
+        """The present tick, from the game's first view, or from its last while it has none."""
+        return self._scene.shot_from(self._camera(0))
+
+    def shots(self) -> list[Shot]:
+        """The present tick from each viewport that shows the game's world, in the tree's order."""
+        return [self.shot(), *map(self._scene.shot_from, self._cameras[1:])]
+
+    def include(self, scenes: Sequence[str]) -> Shot:
+        """Adds scenes that the game would spawn only later, 1 km below its origin.
+
+        They have no scripts, physics, sound or groups. The game plays two ticks meanwhile.
+        """
+        if isinstance(scenes, str):
+            raise InputError(f"give a list of scenes, such as [{scenes!r}]")
+        suffixes = _SCENE_SUFFIXES + _IMPORTED_SUFFIXES
+        paths = [find_scene(self._project, scene, suffixes) for scene in scenes]
+        self._command(wire_pb2.Command(include=wire_pb2.Include(scenes=paths)))
+        return self.step(_FIRST_TICKS, self._held)
 
     def step(self, ticks: int, actions: Mapping[str, float] = MappingProxyType({})) -> Shot:
         """Plays on with `actions` held at these strengths, and all others released."""
@@ -117,6 +139,7 @@ class CaptureSession:
         self,
         camera: Camera | None = None,
         *,
+        view: int = 0,
         color: bool = True,
         depth: bool = True,
         only: Sequence[int] | None = None,
@@ -126,13 +149,15 @@ class CaptureSession:
     ) -> Picture:
         """The engine's picture of the present tick, without the HUD.
 
+        It has the settings of `shots()[view]`, and its camera if none is given.
         `only` shows those handles of `Snapshot.parts` alone, moved by the (3, 4) or (4, 4)
         `staged_from_world`. `effects` shows what the state does not describe, such as particles;
         GPU particles run only in the steps after the first such picture.
         `solid` makes blended surfaces write depth.
         """
         request = wire_pb2.Capture(
-            camera=codec.encode_camera(camera or self.shot().camera),
+            camera=self._encode_camera(camera, view),
+            view=view,
             color=color,
             depth=depth,
             isolate=only is not None,
@@ -140,9 +165,6 @@ class CaptureSession:
             effects=effects,
             solid=solid,
         )
-        if camera is None:  # The game knows its own planes more exactly than a matrix holds them.
-            del request.camera.world_from_camera[:], request.camera.clip_from_camera[:]
-            request.camera.width, request.camera.height = self._size
         if staged_from_world is not None:
             matrix = np.asarray(staged_from_world, np.float64)
             if only is None or matrix.shape not in ((3, 4), (4, 4)):
@@ -153,6 +175,23 @@ class CaptureSession:
         if self._recorder:
             self._recorder.write_captured(answer.captured, parts)
         return picture
+
+    def _camera(self, view: int) -> Camera:
+        name = self._project.folder.name
+        if not self._cameras:
+            raise StatecastError(
+                f"{name} has no 3D camera: it may open on a menu, so name a scene to start from"
+            )
+        if not 0 <= view < len(self._cameras):
+            raise InputError(f"{name} has no view {view}: its last is {len(self._cameras) - 1}")
+        return self._cameras[view]
+
+    def _encode_camera(self, camera: Camera | None, view: int) -> wire_pb2.Camera:
+        if camera is None or view:
+            self._camera(view)
+        if camera is None:  # The game knows its own planes more exactly than a matrix holds them.
+            return wire_pb2.Camera(width=self._size[0], height=self._size[1])
+        return codec.encode_camera(camera)
 
     def _welcome(self, token: str) -> None:
         """Takes the first adapter that proves the token, which only our own game was given."""
@@ -173,6 +212,7 @@ class CaptureSession:
     def _play(self, ticks: int, actions: Mapping[str, float]) -> None:
         step = wire_pb2.Step(ticks=ticks, input=codec.encode_input(actions))
         self._command(wire_pb2.Command(step=step), extra_seconds=ticks / 10)
+        self._held = dict(actions)
 
     def _command(
         self, command: wire_pb2.Command, extra_seconds: float = 0.0
@@ -196,9 +236,11 @@ class CaptureSession:
         news = {field.name for field, _ in update.ListFields()} - {"tick", "time", "views"}
         if update.tick == self._scene.tick and not news:
             return  # Applying it would only zero the velocities, and fill a recording.
-        if update.views:  # The game may have changed its window's size.
-            self._camera = _reframed(codec.decode_camera(update.views[0].camera), *self._size)
-            update.views[0].camera.CopyFrom(codec.encode_camera(self._camera))
+        # A viewport need not have the size that was asked for.
+        cameras = [_reframed(codec.decode_camera(v.camera), *self._size) for v in update.views]
+        for view, camera in zip(update.views, cameras, strict=True):
+            view.camera.CopyFrom(codec.encode_camera(camera))
+        self._cameras = cameras or self._cameras[:1]
         self._scene.apply(update)
         if self._recorder:
             self._recorder.write_update(update, self._scene)
@@ -215,6 +257,25 @@ class CaptureSession:
                 raise self._game.failure(f"the game has not answered for {self.timeout:g} s")
         peer, data, *parts = self._socket.recv_multipart()
         return peer, codec.parse(wire_pb2.ClientMessage, data), parts
+
+
+def find_scene(project: Project, name: str, suffixes: Sequence[str] = _SCENE_SUFFIXES) -> str:
+    """The `res://` path of a scene that is named by that, or by its path within the project."""
+    path = Path(os.path.normpath(project.folder / name.removeprefix("res://")))
+    if not path.is_relative_to(project.folder):
+        raise InputError(f"the scene {name} is outside {project.folder}")
+    if not os.path.isfile(path):
+        scenes = [
+            f"res://{each.relative_to(project.folder).as_posix()}"
+            for each in project.folder.rglob("*")
+            if each.suffix in suffixes and ".godot" not in each.parts
+        ]
+        alike = difflib.get_close_matches(f"res://{name.removeprefix('res://')}", scenes, 1, 0.7)
+        hint = f"; did you mean {alike[0]}?" if alike else ""
+        raise InputError(f"{project.folder.name} has no scene {name}{hint}")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{name} is not a scene: those end in {', '.join(suffixes)}")
+    return f"res://{path.relative_to(project.folder).as_posix()}"
 
 
 def _reframed(camera: Camera, width: int, height: int) -> Camera:

@@ -377,16 +377,18 @@ class Frame(_message.Message):
     def __init__(self, view: _Optional[int] = ..., tick: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., depth: _Optional[_Union[DepthEncoding, str]] = ...) -> None: ...
 
 class Command(_message.Message):
-    __slots__ = ("id", "step", "capture", "quit")
+    __slots__ = ("id", "step", "capture", "quit", "include")
     ID_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
     QUIT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
     id: int
     step: Step
     capture: Capture
     quit: Quit
-    def __init__(self, id: _Optional[int] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., quit: _Optional[_Union[Quit, _Mapping]] = ...) -> None: ...
+    include: Include
+    def __init__(self, id: _Optional[int] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., quit: _Optional[_Union[Quit, _Mapping]] = ..., include: _Optional[_Union[Include, _Mapping]] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("ticks", "input")
@@ -397,7 +399,7 @@ class Step(_message.Message):
     def __init__(self, ticks: _Optional[int] = ..., input: _Optional[_Union[Input, _Mapping]] = ...) -> None: ...
 
 class Capture(_message.Message):
-    __slots__ = ("camera", "color", "depth", "isolate", "parts", "staged_from_world", "effects", "solid")
+    __slots__ = ("camera", "color", "depth", "isolate", "parts", "staged_from_world", "effects", "solid", "view", "underlay")
     CAMERA_FIELD_NUMBER: _ClassVar[int]
     COLOR_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
@@ -406,6 +408,8 @@ class Capture(_message.Message):
     STAGED_FROM_WORLD_FIELD_NUMBER: _ClassVar[int]
     EFFECTS_FIELD_NUMBER: _ClassVar[int]
     SOLID_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    UNDERLAY_FIELD_NUMBER: _ClassVar[int]
     camera: Camera
     color: bool
     depth: bool
@@ -414,7 +418,23 @@ class Capture(_message.Message):
     staged_from_world: _containers.RepeatedScalarFieldContainer[float]
     effects: bool
     solid: bool
-    def __init__(self, camera: _Optional[_Union[Camera, _Mapping]] = ..., color: bool = ..., depth: bool = ..., isolate: bool = ..., parts: _Optional[_Iterable[int]] = ..., staged_from_world: _Optional[_Iterable[float]] = ..., effects: bool = ..., solid: bool = ...) -> None: ...
+    view: int
+    underlay: Underlay
+    def __init__(self, camera: _Optional[_Union[Camera, _Mapping]] = ..., color: bool = ..., depth: bool = ..., isolate: bool = ..., parts: _Optional[_Iterable[int]] = ..., staged_from_world: _Optional[_Iterable[float]] = ..., effects: bool = ..., solid: bool = ..., view: _Optional[int] = ..., underlay: _Optional[_Union[Underlay, _Mapping]] = ...) -> None: ...
+
+class Underlay(_message.Message):
+    __slots__ = ("color", "depth")
+    COLOR_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    color: bytes
+    depth: bytes
+    def __init__(self, color: _Optional[bytes] = ..., depth: _Optional[bytes] = ...) -> None: ...
+
+class Include(_message.Message):
+    __slots__ = ("scenes",)
+    SCENES_FIELD_NUMBER: _ClassVar[int]
+    scenes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, scenes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Quit(_message.Message):
     __slots__ = ()

@@ -4,11 +4,13 @@ extends RefCounted
 ## Between commands it keeps the main thread, so nothing in the game can move, not even what
 ## ignores pausing.
 
+const ScExtras := preload("extras.gd")
 const ScLens := preload("../scene/lens.gd")
 const ScLink := preload("../wire/link.gd")
 const ScNativePass := preload("../display/native_pass.gd")
 const ScReporter := preload("../scene/reporter.gd")
 const ScStudio := preload("studio.gd")
+const ScViewports := preload("../display/viewports.gd")
 
 ## With nobody to give commands for this long, the game quits.
 const _ABANDONED_MSEC := 10_000
@@ -19,6 +21,7 @@ var _link: ScLink
 var _reporter: ScReporter
 var _native: ScNativePass
 var _studio: ScStudio
+var _extras := ScExtras.new()
 var _commands: Array[Dictionary] = []
 var _step_id := 0
 var _ticks_left := 0
@@ -34,6 +37,7 @@ func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass)
 	_reporter = reporter
 	_native = native
 	_studio = ScStudio.new(host, reporter, native)
+	host.add_child(_extras, false, Node.INTERNAL_MODE_BACK)
 
 
 func take_command(command: Dictionary) -> void:
@@ -42,6 +46,7 @@ func take_command(command: Dictionary) -> void:
 
 ## Call it once a tick, just before the renderer draws.
 func tick() -> void:
+	_native.viewports.refresh()
 	if _ticks_left > 0:
 		_ticks_left -= 1
 		if _ticks_left == 0:
@@ -51,8 +56,10 @@ func tick() -> void:
 	if _interval() > 0.0:
 		_photograph_play()
 	else:
-		_native.hold_window(true)
-		_native.switch_off(_wants_effects)
+		_native.switch_off(_native.viewports.cameras, true)
+		if _wants_effects:
+			for emitter in _reporter.census.emitters:
+				RenderingServer.particles_request_process(emitter.get_base())
 
 
 func _interval() -> float:
@@ -82,6 +89,8 @@ func _obey(command: Dictionary) -> void:
 			return
 	elif command.has("capture"):
 		refusal = _studio.refusal(command.capture)
+	elif command.has("include"):
+		refusal = _extras.include(command.include.get("scenes", []))
 	elif command.has("quit"):
 		_quit(0)
 	else:
@@ -109,11 +118,13 @@ func _photograph_play() -> void:
 	var is_due := _reporter.time - _photographed_at >= _interval()
 	if _link.is_open:
 		_send_update(is_due)
-		var size := ScNativePass.picture_size(_tree.root)
-		var capture := {"camera": {"width": size.x, "height": size.y}, "color": true, "depth": true}
-		if is_due and _studio.refusal(capture).is_empty():
-			_photographed_at = _reporter.time
-			_send_picture(0, capture)
+		for view in _native.viewports.cameras.size() if is_due else 0:
+			var size := ScViewports.picture_size(_native.viewports.cameras[view].get_viewport())
+			var camera := {"width": size.x, "height": size.y}
+			var capture := {"view": view, "camera": camera, "color": true, "depth": true}
+			if _studio.refusal(capture).is_empty():
+				_photographed_at = _reporter.time
+				_send_picture(0, capture)
 	_native.switch_on()
 
 
@@ -121,11 +132,12 @@ func _photograph_play() -> void:
 func _send_update(must_audit: bool) -> void:
 	if must_audit:
 		_reporter.tracker.audit_all()
-	var camera := _tree.root.get_camera_3d()
-	var update := _reporter.write(camera, {})
-	if camera:
-		var lens: ScLens = ScLens.of_node(camera, ScNativePass.picture_size(_tree.root))
-		update.views = [{"camera": lens.to_message()}]
+	var cameras := _native.viewports.cameras
+	var update := _reporter.write(cameras[0] if cameras else null, {})
+	update.views = []
+	for camera in cameras:
+		var lens: ScLens = ScLens.of_node(camera, ScViewports.picture_size(camera.get_viewport()))
+		update.views.append({"id": update.views.size(), "camera": lens.to_message()})
 	_link.send({"update": update})
 
 

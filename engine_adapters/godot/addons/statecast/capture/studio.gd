@@ -75,24 +75,26 @@ func refusal(capture: Dictionary) -> String:
 		return "Godot draws from 2 to %d pixels a side, not %dx%d" % [_MOST_SIDE, size.x, size.y]
 	if capture.get("staged_from_world", []).size() not in [0, 12]:
 		return "staged_from_world needs 12 numbers"
-	if not camera.has("world_from_camera") and _root.get_camera_3d() == null:
+	if _camera(capture) == null and capture.get("view", 0) > 0:
+		return "the game has no view %d at the moment" % capture.view
+	if _camera(capture) == null and not camera.has("world_from_camera"):
 		return "the game has no 3D camera at the moment"
-	if _lens(camera) == null:
+	if _lens(capture) == null:
 		return "Godot draws only perspective and orthographic cameras with square pixels"
 	return ""
 
 
 ## Returns the wire's `Captured`, then its pixel parts. The window is left held.
 func take(capture: Dictionary) -> Array:
-	var camera := _root.get_camera_3d()
-	var lens := _lens(capture.camera)
-	var cull_mask := (camera.cull_mask if camera else 0xFFFFF) & ~ScLayers.RESERVED
+	var camera := _camera(capture)
+	var viewport := camera.get_viewport() if camera else _root
+	var lens := _lens(capture)
+	var cull_mask := camera.cull_mask & ScLayers.GAME if camera else ScLayers.GAME
 	var done := capture.merged({"camera": lens.to_message()}, true)
 	var captured := {"capture": done}
 	var result: Array = [captured]
-	_native.hold_window(true)
 	if capture.get("color", false):
-		_match_game(camera)
+		_match_game(viewport, camera)
 		_settle_probes(cull_mask)
 
 	if capture.get("isolate", false):
@@ -109,25 +111,32 @@ func take(capture: Dictionary) -> Array:
 			_stage.solidify_all()
 
 	if capture.get("color", false):
-		for frame in _frames_to_settle(camera):
+		for frame in _frames_to_settle(viewport, camera):
 			_color.order(lens, cull_mask)
 			_draw()
 		result.append(_color.read())
 	if capture.get("depth", false):
 		captured.depth = _LOG18
+		_depth.mesh_lod_threshold = viewport.mesh_lod_threshold
 		result.append(_take_depth(lens, cull_mask))
 	_stage.strike()
 	return result
 
 
-func _lens(camera: Dictionary) -> ScLens:
+func _camera(capture: Dictionary) -> Camera3D:
+	var view: int = capture.get("view", 0)
+	return _native.viewports.cameras[view] if view < _native.viewports.cameras.size() else null
+
+
+func _lens(capture: Dictionary) -> ScLens:
+	var camera: Dictionary = capture.camera
 	if camera.has("world_from_camera"):
 		return ScLens.of_message(camera)
-	return ScLens.of_node(_root.get_camera_3d(), Vector2i(camera.width, camera.height))
+	return ScLens.of_node(_camera(capture), Vector2i(camera.width, camera.height))
 
 
 func _draw() -> void:
-	_native.switch_off()
+	_native.switch_off(_native.viewports.cameras, true)
 	RenderingServer.force_draw(false, 0.0)
 
 
@@ -138,25 +147,24 @@ func _take_depth(lens: ScLens, cull_mask: int) -> PackedByteArray:
 	var in_view := Vector3(lens.centre.x, lens.centre.y, -lens.near)
 	RenderingServer.instance_set_transform(quad, lens.world_from_camera.translated_local(in_view))
 	RenderingServer.instance_set_extra_visibility_margin(quad, 1.0)
-	_depth.mesh_lod_threshold = _root.mesh_lod_threshold
 	_depth.order(lens, cull_mask | ScLayers.DEPTH)
 	_draw()
 	RenderingServer.free_rid(quad)
 	return _depth.read()
 
 
-func _match_game(camera: Camera3D) -> void:
+func _match_game(viewport: Viewport, camera: Camera3D) -> void:
 	for setting in _VIEWPORT_SETTINGS:
-		if _color.get(setting) != _root.get(setting):
-			_color.set(setting, _root.get(setting))
+		if _color.get(setting) != viewport.get(setting):
+			_color.set(setting, viewport.get(setting))
 	if camera:
 		RenderingServer.camera_set_environment(_color.camera, _rid(camera.environment))
 		RenderingServer.camera_set_camera_attributes(_color.camera, _rid(camera.attributes))
 		RenderingServer.camera_set_compositor(_color.camera, _rid(camera.compositor))
 
 
-func _frames_to_settle(camera: Camera3D) -> int:
-	if _is_temporal(camera):
+func _frames_to_settle(viewport: Viewport, camera: Camera3D) -> int:
+	if _is_temporal(viewport, camera):
 		return _TEMPORAL_FRAMES
 	# The Mobile renderer draws no shadows in the first frame that needs them.
 	var lights := _census.lights.keys()
@@ -165,8 +173,8 @@ func _frames_to_settle(camera: Camera3D) -> int:
 	return 2 if are_lights_new else 1
 
 
-func _is_temporal(camera: Camera3D) -> bool:
-	if _root.use_taa or _root.scaling_3d_mode == Viewport.SCALING_3D_MODE_FSR2:
+static func _is_temporal(viewport: Viewport, camera: Camera3D) -> bool:
+	if viewport.use_taa or viewport.scaling_3d_mode == Viewport.SCALING_3D_MODE_FSR2:
 		return true
 	var environment := ScLighting.environment_of(camera) if camera else null
 	return (

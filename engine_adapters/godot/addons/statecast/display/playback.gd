@@ -1,54 +1,46 @@
 extends RefCounted
-## Live play: sends each tick, orders frames, and chooses which picture the window shows.
+## Live play: sends each tick, orders frames, and chooses which picture each viewport shows.
 
+## For the first view alone, when there are several.
 signal frame_shown(tick: int)
+signal showing_changed(is_showing: bool)
 
-const ScLens := preload("../scene/lens.gd")
+const ScLayers := preload("../layers.gd")
 const ScLink := preload("../wire/link.gd")
 const ScNativePass := preload("native_pass.gd")
-const ScOrders := preload("orders.gd")
 const ScReporter := preload("../scene/reporter.gd")
-const ScScreen := preload("screen.gd")
+const ScView := preload("view.gd")
 
-const _MOST_SIDE := 8192.0
-const _MOST_PIXELS := 7680.0 * 4320.0
 ## A connection that owes a frame for this long is given up.
 const _GIVE_UP_MSEC := 30_000
-## A camera that moves this far in a tick has jumped.
-const _CUT_METRES := 10.0
-## A frame outlives the camera by this long, which bridges the reloading of a scene.
+## A view outlives its camera by this long, which bridges the reloading of a scene.
 const _CAMERALESS_MSEC := 250
-## In software, a tick waits this long for a frame, and the HUD is redrawn at least this often.
+## In software, a tick waits this long for frames, and the HUD is redrawn at least this often.
 const _TICK_USEC := 33_333
 const _HUD_USEC := 100_000
 
 var lockstep := false
 var render_scale := 1.0
 
-var _root: Window
 var _link: ScLink
 var _reporter: ScReporter
 var _native: ScNativePass
-var _screen := ScScreen.new()
-var _orders := ScOrders.new()
 var _is_software := _renders_in_software()
 var _is_first := true
-var _has_frame := false
-## The newest frame that has come and is not yet on screen, as [tick, size, pixels].
-var _arrived := []
-var _camera_id := 0
-var _camera_position: Vector3
-var _camera_seen_at := 0
+var _is_cut := false
+## By the instance id of the viewport.
+var _views: Dictionary[int, ScView] = {}
+## Those that have a camera in this tick, and those of them that show a frame.
+var _active: Array[ScView] = []
+var _showing: Array[ScView] = []
 var _ticked_at := 0
 var _drawn_at := 0
 
 
-func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass) -> void:
-	_root = host.get_tree().root
+func _init(_host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass) -> void:
 	_link = link
 	_reporter = reporter
 	_native = native
-	host.add_child(_screen, false, Node.INTERNAL_MODE_BACK)
 
 
 static func _renders_in_software() -> bool:
@@ -60,63 +52,97 @@ static func _renders_in_software() -> bool:
 
 
 func is_showing() -> bool:
-	return _screen.visible
+	return not _showing.is_empty()
 
 
-## Forgets every frame and order, and gives the window back to the game.
+## Has the renderer forget its history in the next tick, in every view.
+func mark_cut() -> void:
+	_is_cut = true
+
+
+## The first view's frame on screen, or nothing. `latency` is from its tick to its showing.
+func shown_frame() -> Dictionary:
+	if _showing.is_empty() or _showing[0].shown == null:
+		return {}
+	var shown := _showing[0].shown
+	return {
+		"tick": shown.tick,
+		"transform": shown.lens.world_from_camera,
+		"projection": shown.lens.clip_from_camera(),
+		"size": shown.size,
+		"latency": _showing[0].latency,
+	}
+
+
+## Forgets every frame and order, and gives the viewports back to the game.
 func reset() -> void:
-	_orders = ScOrders.new()
-	_arrived = []
-	_has_frame = false
-	_camera_id = 0
-	_screen.visible = false
+	for view: ScView in _views.values():
+		view.hide()
+	_views = {}
+	_active = []
 	_native.switch_on()
+	_set_showing([])
 
 
 ## Call it once a tick, just before the renderer draws.
 func tick(settings: Dictionary) -> void:
-	var camera: Camera3D = null if _root.disable_3d else _root.get_camera_3d()
 	if _link.is_open:
-		var update := _reporter.write(camera, settings)
-		update.views = [_view(camera)] if camera else []
+		_find_views()
+		var cameras := _native.viewports.cameras
+		var update := _reporter.write(cameras[0] if cameras else null, settings)
+		update.views = []
+		for view in _active:
+			update.views.append(view.write(_reporter.tick, render_scale, _is_cut))
+		_is_cut = false
 		_link.send({"update": update})
 		_wait()
-		if _orders.waited_msec() > _GIVE_UP_MSEC:
+		if _active.any(func(view: ScView) -> bool: return view.orders.waited_msec() > _GIVE_UP_MSEC):
 			_link.complain("the service has stopped drawing")
 			_link.reconnect()
 	_is_first = false
-	_present(camera != null)
+	_present()
 
 
 func take_frame(frame: Dictionary, attachments: Array) -> void:
-	var camera: Dictionary = frame.get("camera", {})
-	var size := Vector2i(camera.get("width", 0), camera.get("height", 0))
-	var is_legal := mini(size.x, size.y) > 0 and maxi(size.x, size.y) <= _MOST_SIDE
-	if is_legal and attachments and attachments[0].size() == size.x * size.y * 3:
-		_orders.fill(frame.get("tick", 0))
-		_arrived = [frame.get("tick", 0), size, attachments[0]]
-	else:
-		_link.complain("a frame's pixels do not match its size")
-		_orders.cancel(frame.get("tick", 0))
+	for view: ScView in _views.values():
+		if view.id == frame.get("view", 0) and not view.take(frame, attachments):
+			_link.complain("a frame's pixels do not match its size")
 
 
 func take_error(error: Dictionary) -> void:
-	_orders.cancel(error.get("tick", 0))
+	for view: ScView in _views.values():
+		view.orders.cancel(error.get("tick", 0))
 
 
-func _view(camera: Camera3D) -> Dictionary:
-	var size := Vector2(ScNativePass.picture_size(_root)) * render_scale
-	size *= minf(1.0, minf(_MOST_SIDE / maxf(size.x, size.y), sqrt(_MOST_PIXELS / size.x / size.y)))
-	var lens: ScLens = ScLens.of_node(camera, Vector2i(size).maxi(1))
-	var position := lens.world_from_camera.origin
-	var is_cut := camera.get_instance_id() != _camera_id
-	is_cut = is_cut or position.distance_to(_camera_position) > _CUT_METRES
-	_camera_id = camera.get_instance_id()
-	_camera_position = position
-	var is_ordered := _orders.count() < ScOrders.MOST
-	if is_ordered:
-		_orders.place(_reporter.tick)
-	return {"camera": lens.to_message(), "draw": is_ordered, "cut": is_cut}
+func _find_views() -> void:
+	_native.viewports.refresh()
+	var now := Time.get_ticks_msec()
+	for view in _active:
+		view.camera = null
+	var cameras := _native.viewports.cameras
+	var keys := cameras.map(func(camera: Node) -> int: return camera.get_viewport().get_instance_id())
+	var is_crowded := _views.size() + keys.size() > ScLayers.MOST_VIEWS
+	for key: int in _views.keys():
+		var is_stale := now - _views[key].camera_seen_at > _CAMERALESS_MSEC
+		if key not in keys and (is_stale or is_crowded or not is_instance_id_valid(key)):
+			_views[key].hide()
+			_views.erase(key)
+	_active = []
+	for index in cameras.size():
+		if not _views.has(keys[index]):
+			_views[keys[index]] = ScView.new(_free_id(), cameras[index].get_viewport())
+		var view := _views[keys[index]]
+		view.camera = cameras[index]
+		view.camera_seen_at = now
+		_active.append(view)
+
+
+func _free_id() -> int:
+	var taken := _views.values().map(func(view: ScView) -> int: return view.id)
+	var id := 0
+	while id in taken:
+		id += 1
+	return id
 
 
 func _wait() -> void:
@@ -126,39 +152,51 @@ func _wait() -> void:
 
 
 func _usec_to_wait() -> int:
-	if _orders.count() == 0 and (lockstep or _is_first):
-		return 0
-	if lockstep:
-		return 1000 * (_GIVE_UP_MSEC + 1 - _orders.waited_msec())
-	if _is_first:  # It spares compiling the shaders of a picture that would be seen once.
-		return 1000 * _orders.msec_until_overdue()
-	# A tick that draws nothing has no vertical sync to hold it back.
-	if _is_software and is_showing() and _arrived.is_empty():
-		return _ticked_at + _TICK_USEC - Time.get_ticks_usec()
+	for view in _active:
+		if lockstep or _is_first:
+			if view.orders.count() == 0:
+				continue
+			if lockstep:
+				return 1000 * (_GIVE_UP_MSEC + 1 - view.orders.waited_msec())
+			# It spares compiling the shaders of a picture that would be seen once.
+			return 1000 * view.orders.msec_until_overdue()
+		# A tick that draws nothing has no vertical sync to hold it back.
+		if _is_software and view in _showing and not view.has_arrival():
+			return _ticked_at + _TICK_USEC - Time.get_ticks_usec()
 	return 0
 
 
-func _present(has_camera: bool) -> void:
-	if has_camera:
-		_camera_seen_at = Time.get_ticks_msec()
-	var arrived := _arrived
-	_arrived = []
-	if arrived:
-		_screen.set_pixels(arrived[1], arrived[2])
-		_has_frame = true
-	if Time.get_ticks_msec() - _camera_seen_at > _CAMERALESS_MSEC:
-		_has_frame = false
-	_screen.visible = has_camera and _has_frame and (lockstep or _orders.msec_until_overdue() > 0)
-	if not _screen.visible:
-		_native.switch_on()
-		return
+func _present() -> void:
+	var showing: Array[ScView] = []
+	var cameras: Array[Camera3D] = []
+	for view in _active:
+		if view.has_frame() and (lockstep or view.orders.msec_until_overdue() > 0):
+			showing.append(view)
+			cameras.append(view.camera)
+	for view in _showing:
+		if view not in showing:
+			view.hide()
 
 	# In software, drawing the same frame again would take the renderer's own cores.
-	var is_recent := Time.get_ticks_usec() - _drawn_at < _HUD_USEC
-	var is_held := _is_software and arrived.is_empty() and is_recent
-	_native.hold_window(is_held)
-	_native.switch_off()
-	if not is_held:
-		_drawn_at = Time.get_ticks_usec()
-	if arrived:
-		frame_shown.emit(arrived[0])
+	var is_held := (
+		_is_software
+		and showing == _showing
+		and showing.size() == _active.size()
+		and Time.get_ticks_usec() - _drawn_at < _HUD_USEC
+		and not showing.all(func(view: ScView) -> bool: return view.has_arrival())
+	)
+	_native.switch_off(cameras, is_held)
+	if is_held:
+		return
+	_drawn_at = Time.get_ticks_usec()
+	var are_new := showing.map(func(view: ScView) -> bool: return view.show())
+	_set_showing(showing)
+	if is_showing() and are_new[0]:  # Whoever hears of the change may have switched the pass off.
+		frame_shown.emit(showing[0].shown.tick)
+
+
+func _set_showing(showing: Array[ScView]) -> void:
+	var was_showing := is_showing()
+	_showing = showing
+	if is_showing() != was_showing:
+		showing_changed.emit(is_showing())

@@ -67,18 +67,22 @@ static func of_message(camera: Dictionary) -> RefCounted:
 	return lens if has_square_pixels and clip[1] == 0.0 and clip[4] == 0.0 else null
 
 
-func to_message() -> Dictionary:
+## With OpenGL's depth range.
+func clip_from_camera() -> Projection:
 	var half := Vector2(height * size.aspect(), height) / 2.0
 	var low := centre - half
 	var high := centre + half
-	var clip_from_camera := Projection.create_frustum(low.x, high.x, low.y, high.y, near, far)
 	if is_orthogonal:
-		clip_from_camera = Projection.create_orthogonal(low.x, high.x, low.y, high.y, near, far)
+		return Projection.create_orthogonal(low.x, high.x, low.y, high.y, near, far)
+	return Projection.create_frustum(low.x, high.x, low.y, high.y, near, far)
+
+
+func to_message() -> Dictionary:
 	return {
 		"width": size.x,
 		"height": size.y,
 		"world_from_camera": ScFloats.of_transform(world_from_camera),
-		"clip_from_camera": ScFloats.of_projection(clip_from_camera),
+		"clip_from_camera": ScFloats.of_projection(clip_from_camera()),
 	}
 
 

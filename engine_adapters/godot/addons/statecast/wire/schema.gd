@@ -185,6 +185,7 @@ const MESSAGES := {
 		2: ["step", "Step", ONEOF],
 		3: ["capture", "Capture", ONEOF],
 		4: ["quit", "Quit", ONEOF],
+		5: ["include", "Include", ONEOF],
 	},
 	"Step": {1: ["ticks", "uint32"], 2: ["input", "Input"]},
 	"Capture":
@@ -197,7 +198,11 @@ const MESSAGES := {
 		6: ["staged_from_world", "float", REPEATED],
 		7: ["effects", "bool"],
 		8: ["solid", "bool"],
+		9: ["view", "uint32"],
+		10: ["underlay", "Underlay"],
 	},
+	"Underlay": {1: ["color", "bytes"], 2: ["depth", "bytes"]},
+	"Include": {1: ["scenes", "string", REPEATED]},
 	"Quit": {},
 	"Captured":
 	{

@@ -1,0 +1,110 @@
+extends RefCounted
+## One viewport's side of live play: its orders, and the frame that it shows.
+
+const ScLens := preload("../scene/lens.gd")
+const ScOrders := preload("orders.gd")
+const ScScreen := preload("screen.gd")
+const ScViewports := preload("viewports.gd")
+
+const _MOST_SIDE := 8192.0
+const _MOST_PIXELS := 7680.0 * 4320.0
+## A camera that moves this far in a tick has jumped.
+const _CUT_METRES := 10.0
+## How many ticks a frame may be behind. An older one is not shown.
+const _MOMENTS_KEPT := 4096
+
+var id: int
+## Null in a tick in which the viewport has none.
+var camera: Camera3D
+var camera_seen_at := 0
+var orders := ScOrders.new()
+## Of the frame on screen. Null before the first.
+var shown: ScMoment
+## Seconds from that frame's tick to its showing.
+var latency := 0.0
+
+var _screen: ScScreen
+var _moments: Array[ScMoment] = []
+var _arrived: ScMoment
+var _camera_id := 0
+var _camera_position: Vector3
+
+
+## What a frame of one tick needs beside its pixels, and then those too.
+class ScMoment:
+	var tick: int
+	var usec := Time.get_ticks_usec()
+	var lens: ScLens
+	var size: Vector2i
+	var color: PackedByteArray
+
+
+func _init(view_id: int, viewport: Viewport) -> void:
+	id = view_id
+	_screen = ScScreen.new(viewport)
+
+
+## The wire's `View` for this tick, which orders a frame if there is room.
+func write(tick: int, render_scale: float, is_cut: bool) -> Dictionary:
+	var size := Vector2(ScViewports.picture_size(camera.get_viewport())) * render_scale
+	size *= minf(1.0, minf(_MOST_SIDE / maxf(size.x, size.y), sqrt(_MOST_PIXELS / size.x / size.y)))
+	var moment := ScMoment.new()
+	moment.tick = tick
+	moment.lens = ScLens.of_node(camera, Vector2i(size).maxi(1))
+	_moments.append(moment)
+	if _moments.size() > _MOMENTS_KEPT:
+		_moments.pop_front()
+
+	var position := moment.lens.world_from_camera.origin
+	is_cut = is_cut or camera.get_instance_id() != _camera_id
+	is_cut = is_cut or position.distance_to(_camera_position) > _CUT_METRES
+	_camera_id = camera.get_instance_id()
+	_camera_position = position
+	var is_ordered := orders.count() < ScOrders.MOST
+	if is_ordered:
+		orders.place(tick)
+	return {"id": id, "camera": moment.lens.to_message(), "draw": is_ordered, "cut": is_cut}
+
+
+## Returns false if the pixels are not what the wire's `Frame` says.
+func take(frame: Dictionary, attachments: Array) -> bool:
+	var tick: int = frame.get("tick", 0)
+	var header: Dictionary = frame.get("camera", {})
+	var size := Vector2i(header.get("width", 0), header.get("height", 0))
+	var is_legal := mini(size.x, size.y) > 0 and maxi(size.x, size.y) <= _MOST_SIDE
+	if not (is_legal and attachments and attachments[0].size() == size.x * size.y * 3):
+		orders.cancel(tick)
+		return false
+	orders.fill(tick)
+	var moment: ScMoment = null
+	while _moments and _moments[0].tick <= tick:
+		moment = _moments.pop_front()
+	if moment:  # Else it was ordered by a viewport that had this id before.
+		moment.size = size
+		moment.color = attachments[0]
+		_arrived = moment
+	return true
+
+
+func has_arrival() -> bool:
+	return _arrived != null
+
+
+func has_frame() -> bool:
+	return shown != null or _arrived != null
+
+
+## Puts the newest frame on screen. Returns whether it is a new one.
+func show() -> bool:
+	var is_new := has_arrival()
+	if is_new:
+		shown = _arrived
+		_arrived = null
+		latency = (Time.get_ticks_usec() - shown.usec) / 1e6
+		_screen.set_pixels(shown.size, shown.color)
+	_screen.show(ScViewports.picture_size(camera.get_viewport()))
+	return is_new
+
+
+func hide() -> void:
+	_screen.hide()
