@@ -52,7 +52,8 @@ def test_a_viewport_that_a_frame_cannot_stand_in_for_draws_itself(play):
         node = f'main.get_node("{subject}")'
         play.run(f"kept.was = {node}.{name}; {node}.{name} = {value}")
         until_halves_are(play, BROWN, (0, 255, 0))
-        play.run(f"{node}.{name} = kept.was")
+        # Godot logs an error if a viewport's own world is freed as the viewport leaves it.
+        play.run(f"kept[main.get_node('Right').find_world_3d()] = true; {node}.{name} = kept.was")
     play.run('main.get_node("Right/Camera").cull_mask = 1')  # It sees the same meshes.
     until_halves_are(play, BROWN, TEAL)
 
