@@ -80,6 +80,7 @@ func take(frame: Dictionary, attachments: Array) -> bool:
 	while _moments and _moments[0].tick <= tick:
 		moment = _moments.pop_front()
 	if moment:  # Else it was ordered by a viewport that had this id before.
+		moment.tick = tick
 		moment.size = size
 		moment.color = attachments[0]
 		_arrived = moment
