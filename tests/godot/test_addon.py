@@ -1,9 +1,12 @@
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from statecast.errors import StatecastError
+from statecast.godot import addon
 from statecast.godot.addon import addon_source, install_addon
 from statecast.godot.project import find_installed_project, find_project
 
@@ -55,7 +58,7 @@ def test_installing_copies_the_add_on_and_only_adds_to_the_settings(tmp_path):
         f"\n[autoload]\n\n{AUTOLOAD}\n\n[editor_plugins]\n\nenabled=PackedStringArray({PLUGIN})\n"
     )
     assert project.file.read_bytes() == (PLAIN + added).encode()
-    for path in addon_source().rglob("*.gd*"):
+    for path in filter(Path.is_file, addon_source().rglob("*")):
         copy = tmp_path / "addons/statecast" / path.relative_to(addon_source())
         assert copy.read_bytes() == path.read_bytes()
     assert find_installed_project(project.file) == project
@@ -88,6 +91,49 @@ def test_installing_again_changes_nothing_but_a_damaged_file(tmp_path, text):
     assert project.file.read_bytes() == settings
 
 
+def files_in(folder):
+    """With what would show that one was written again."""
+    stats = {path: path.stat() for path in folder.rglob("*") if path.is_file()}
+    return {path: (stat.st_ino, stat.st_mtime_ns) for path, stat in stats.items()}
+
+
+def test_an_upgrade_removes_the_old_versions_files_and_touches_no_other(tmp_path, monkeypatch):
+    older = shutil.copytree(addon_source(), tmp_path / "older")
+    (older / "gone/deep").mkdir(parents=True)
+    for name in ("gone/deep/icon.svg", "wire/gone.gd"):
+        (older / name).write_text("old")
+    (game := tmp_path / "game").mkdir()
+    project, target = project_with(game, PLAIN.encode()), game / "addons/statecast"
+    with monkeypatch.context() as patch:
+        patch.setattr(addon, "addon_source", lambda: older)
+        install_addon(project)
+    for name in ("gone/deep/icon.svg.import", "wire/gone.gd.uid", "wire/link.gd.uid", "mine.gd"):
+        (target / name).write_text("not copied")
+    before = files_in(game)
+
+    assert install_addon(project)
+    after = files_in(game)
+    gone = {path.relative_to(target).as_posix() for path in before.keys() - after.keys()}
+    assert gone == {
+        *("gone/deep/icon.svg", "gone/deep/icon.svg.import", "wire/gone.gd", "wire/gone.gd.uid")
+    }
+    assert not (target / "gone").exists()
+    assert [path.name for path in after if after[path] != before[path]] == [".installed"]
+    assert not install_addon(project)
+    assert files_in(game) == after
+
+
+def test_a_damaged_list_of_installed_files_removes_nothing_of_the_games(tmp_path):
+    project = project_with(tmp_path, PLAIN.encode())
+    install_addon(project)
+    (player := tmp_path / "player.gd").touch()
+    listed = f"../../player.gd\n{player}\n\n.\nwire\n".encode() + b"\xff\0"
+    (tmp_path / "addons/statecast/.installed").write_bytes(listed)
+    install_addon(project)
+    assert player.exists()
+    assert (tmp_path / "addons/statecast/wire/link.gd").exists()
+
+
 def test_an_autoload_that_the_editor_rewrote_as_a_uid_is_still_ours(tmp_path):
     project = project_with(tmp_path, PLAIN.encode())
     install_addon(project)
@@ -115,7 +161,7 @@ def test_the_add_ons_types_cannot_clash_with_a_games():
     declared = re.compile(r"^(?:class_name|class|const(?= \w+ := preload)) (\w+)", re.MULTILINE)
     names = {name for p in addon_source().rglob("*.gd") for name in declared.findall(p.read_text())}
     assert names
-    assert [name for name in names if not re.match("Sc[A-Z]", name)] == []
+    assert [name for name in names if not re.match("(Sc|Statecast)[A-Z]", name)] == []
 
 
 def test_a_headless_game_runs_untouched(godot, playground):

@@ -59,11 +59,18 @@ def test_assets_are_imported_once_and_again_when_one_changes(stand_in, project, 
     stand_in(f'echo 4.6.stable; case "$*" in *--import) echo >> "{log}";; esac')
     import_if_needed(project)
     later = (time.time() + 10,) * 2
-    for name, imports in [("game.look", 1), ("tree.glb", 2)]:
-        (project.folder / name).touch()
+    (project.folder / "addons/statecast").mkdir(parents=True)
+    for name, text, imports in [
+        ("game.look", "", 1),
+        ("addons/statecast/plain.gd", "extends Node", 1),
+        ("addons/statecast/named.gd", "@tool\nclass_name StatecastThing", 2),
+        ("tree.glb", "", 3),
+    ]:
+        (project.folder / name).write_text(text)
         os.utime(project.folder / name, later)
         import_if_needed(project)
         assert len(log.read_text()) == imports
+        (project.folder / name).unlink()
 
 
 def test_a_failed_import_shows_godots_last_words_and_is_tried_again(stand_in, project):

@@ -46,3 +46,19 @@ def test_running_needs_the_add_on_and_a_main_scene(tmp_path):
     install_addon(find_project(tmp_path))
     with pytest.raises(InputError, match="no main scene"):
         find_installed_project(tmp_path)
+
+
+def test_a_named_scene_stands_in_for_the_main_one_however_it_is_written(tmp_path, monkeypatch):
+    (tmp_path / "game/levels").mkdir(parents=True)
+    for name in ("game/project.godot", "game/levels/cave 1.tscn", "outside.tscn"):
+        (tmp_path / name).touch()
+    install_addon(find_project(tmp_path / "game"))
+    monkeypatch.chdir(tmp_path)
+    for scene in ("res://levels/cave 1.tscn", "levels/cave 1.tscn", "game/levels/cave 1.tscn"):
+        project = find_installed_project(tmp_path / "game", scene)
+        assert project.scene_path(scene) == "res://levels/cave 1.tscn"
+    for scene in ("res://missing.tscn", "res://../outside.tscn", "outside.tscn", "levels", ""):
+        with pytest.raises(InputError, match="has no scene"):
+            find_installed_project(tmp_path / "game", scene)
+    with pytest.raises(InputError, match="is not a scene"):
+        project.scene_path("res://project.godot")

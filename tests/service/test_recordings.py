@@ -3,6 +3,7 @@ import pytest
 
 from statecast import Client, StatecastError
 from statecast.recording import read_pictures, read_shots, read_updates
+from statecast.service import recordings
 from statecast.wire import codec, wire_pb2
 from tests.service.rig import CAMERA, Counter, cubes, spawning, until, view
 
@@ -69,3 +70,46 @@ def test_a_second_file_that_cannot_be_made_is_reported_once(serve, tmp_path, cap
         folder.rename(tmp_path / "moved")
         assert [second.render(cubes(1), CAMERA).tick for _ in range(3)] == [0, 1, 2]
     assert sum("recording has stopped" in message for message in caplog.messages) == 1
+
+
+def recording(is_on, **fields):
+    return {"settings": wire_pb2.Settings(record=is_on, lockstep=True, **fields)}
+
+
+def test_a_client_starts_and_stops_recordings_that_each_replay_alone(serve, dial, tmp_path):
+    folder = tmp_path / "new" / "takes"
+    with serve(record_dir=folder, record=tmp_path / "run.mcap") as service:
+        dealer = dial(service, greet=False)
+        assert "record" in dealer.greet().welcome.features
+        switches = {3: recording(True), 4: recording(True, renderer="test")}
+        switches |= {6: recording(False), 8: recording(True)}
+        for tick in range(1, 10):
+            dealer.update(tick=tick, views=[view()], **spawning(tick), **switches.get(tick, {}))
+            assert dealer.frame().tick == tick
+    takes = [list(read_shots(path)) for path in sorted(folder.iterdir())]
+    assert [[shot.tick for shot in take] for take in takes] == [[3, 4, 5], [8, 9]]
+    assert all(len(shot.scene.boxes) == shot.tick for take in takes for shot in take)
+    assert len(list(read_shots(tmp_path / "run.mcap"))) == 9
+
+
+@pytest.mark.parametrize("words", ["start it with --record-dir", "No such file", "limit of 0"])
+def test_a_client_is_told_once_why_it_cannot_record(serve, dial, tmp_path, monkeypatch, words):
+    service = serve(record_dir=None if "--record-dir" in words else tmp_path / "takes")
+    if "file" in words:
+        (tmp_path / "takes").rmdir()
+    elif "limit" in words:
+        monkeypatch.setattr(recordings, "MOST_REQUESTED", 0)
+    dealer = dial(service)
+    for tick in (1, 2):
+        dealer.update(tick=tick, views=[view()], **recording(True))
+    error = dealer.receive().error
+    assert error.message.startswith("cannot record: ")
+    assert words in error.message
+    assert (error.recording, error.fatal, error.tick) == (True, False, 0)  # It stands in for no frame.
+    assert [dealer.frame().tick for _ in range(2)] == [1, 2]
+
+
+def test_a_folder_for_recordings_that_is_a_file_is_refused_at_once(serve, tmp_path):
+    (tmp_path / "takes").touch()
+    with pytest.raises(StatecastError, match="takes: it is not a folder"):
+        serve(record_dir=tmp_path / "takes")

@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -22,9 +24,21 @@ app = typer.Typer(
 
 
 @app.callback()
-def _show_warnings() -> None:
+def _prepare(
+    leash: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="End as by Ctrl-C when this file goes, or the process whose id it holds.",
+        ),
+    ] = None,
+) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("statecast").setLevel(logging.INFO)
+    if leash:
+        from statecast.leash import follow_leash
+
+        follow_leash(leash)
 
 
 for _command in (demo, install, serve, play, bake, replay):

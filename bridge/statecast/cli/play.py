@@ -18,6 +18,10 @@ def play(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="For the renderer, such as map=depth."),
     ] = None,
+    scene: Annotated[
+        str | None,
+        typer.Option(metavar="res://X.tscn", help="Start from this scene, not the main one."),
+    ] = None,
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="The window's size, if not the game's own.")
     ] = None,
@@ -33,6 +37,10 @@ def play(
         typer.Option("--output", "-o", metavar="X.mp4", help="Write every tick's frame as video."),
     ] = None,
     record: Annotated[Path | None, typer.Option(metavar="X.mcap", help="Record the state.")] = None,
+    record_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where to put the recordings that a game starts."),
+    ] = None,
     capture: Annotated[
         float,
         typer.Option(
@@ -49,13 +57,15 @@ def play(
 
     options = PlayOptions(
         size=None if size is None else parse_size(size),
+        scene=scene,
         ticks=ticks,
         seed=seed,
         video=output,
         record=record,
+        record_dir=record_dir,
         capture_interval=capture,
     )
-    project = find_installed_project(game)
+    project = find_installed_project(game, scene)
     find_godot()  # Its absence is told before a look is loaded, or a recording begun.
     names = [renderer, "maps"]  # The game's debug key asks for the maps.
     renderers = Catalog.load(names, [look] if look else [], parse_options(option or []))

@@ -29,6 +29,10 @@ def serve(
         Path | None,
         typer.Option(metavar="X.mcap", help="Record the state. Later clients go to X-2.mcap, ..."),
     ] = None,
+    record_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where to put the recordings that a game starts."),
+    ] = None,
     capture_interval: Annotated[
         float,
         typer.Option(
@@ -50,7 +54,12 @@ def serve(
     names = [*(renderer or ["look"]), "maps"]  # A game's debug key asks for the maps.
     catalog = Catalog.load(names, look or [], parse_options(option or []))
     with Service(
-        bind, catalog, token=token, record=record, capture_interval=capture_interval
+        bind,
+        catalog,
+        token=token,
+        record=record,
+        record_dir=record_dir,
+        capture_interval=capture_interval,
     ) as service:
 
         def stop(number: int, _: object) -> None:

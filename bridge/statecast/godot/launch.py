@@ -93,15 +93,23 @@ def import_if_needed(project: Project) -> None:
 def _changed_since(project: Project, moment: float) -> bool:
     """Whether there is a newer file that Godot may have to import or index."""
     for folder, subfolders, names in os.walk(project.folder):
-        if ".gdignore" in names or Path(folder) == project.folder / ADDON:
+        if ".gdignore" in names:
             subfolders.clear()
             continue
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         for path in (Path(folder, name) for name in names if not name.startswith(".")):
             is_ours = path.suffix in (".godot", ".look", ".mcap", ".mp4")
-            if not is_ours and path.exists() and path.stat().st_mtime > moment:
+            is_new = not is_ours and path.exists() and path.stat().st_mtime > moment
+            if is_new and not _is_plain_addon_code(project, path):
                 return True
     return False
+
+
+def _is_plain_addon_code(project: Project, path: Path) -> bool:
+    """The add-on loads its code by path, so Godot need index only a script that names a class."""
+    is_code = path.suffix in (".gd", ".gdshader", ".gdshaderinc", ".cfg")
+    is_ours = path.is_relative_to(project.folder / ADDON)
+    return is_code and is_ours and not re.search(rb"(?m)^class_name ", path.read_bytes())
 
 
 @contextmanager

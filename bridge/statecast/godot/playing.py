@@ -30,6 +30,8 @@ class PlayOptions:
     seed: int | None = None  # Of Godot's global random numbers.
     video: Path | None = None
     record: Path | None = None
+    record_dir: Path | None = None  # For the recordings that the game starts.
+    scene: str | None = None  # To start from, in place of the main one.
     capture_interval: float = 0.0  # Above zero the game draws itself, and its frames are recorded.
 
     def __post_init__(self) -> None:
@@ -56,6 +58,7 @@ def play_game(
 
     `on_line` is given each line of the game's output.
     """
+    scene = [] if options.scene is None else [project.scene_path(options.scene)]
     frames = 0
     failed = threading.Event()
 
@@ -81,6 +84,7 @@ def play_game(
             renderers,
             token=token,
             record=options.record,
+            record_dir=options.record_dir,
             capture_interval=options.capture_interval,
             on_frame=on_frame,
         )
@@ -91,7 +95,7 @@ def play_game(
             project,
             environment=_environment(service.endpoint, token, options),
             size=options.size,
-            arguments=FIXED_TICKS if options.lockstep else (),
+            arguments=[*(FIXED_TICKS if options.lockstep else ()), *scene],
             silent=options.lockstep,  # Sound follows the clock.
             on_line=on_line,
         )

@@ -1,5 +1,6 @@
 """Finds a Godot 4 project, and says plainly when a folder is none."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ AUTOLOAD = "Statecast"
 ADDON = "addons/statecast"
 
 _GODOT_4_CONFIG = 5
+_SCENE_SUFFIXES = (".tscn", ".scn", ".escn")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,17 @@ class Project:
             return SettingsFile(self.file.read_bytes())
         except OSError as error:
             raise InputError(f"cannot read {self.file}: {error.strerror}") from error
+
+    def scene_path(self, scene: str) -> str:
+        """The res:// path of a scene, given as that, from the project's folder or as a file."""
+        relative = scene.removeprefix("res://")
+        places = [self.folder / relative, *([Path(scene).resolve()] if relative == scene else [])]
+        for path in (Path(os.path.normpath(place)) for place in places):
+            if path.is_relative_to(self.folder) and path.is_file():
+                if path.suffix not in _SCENE_SUFFIXES:
+                    raise InputError(f"{scene} is not a scene: give a .tscn or .scn file")
+                return f"res://{path.relative_to(self.folder).as_posix()}"
+        raise InputError(f"{self.folder} has no scene {scene!r}")
 
 
 def find_project(game: Path) -> Project:
@@ -50,13 +63,15 @@ def find_project(game: Path) -> Project:
     return project
 
 
-def find_installed_project(game: Path) -> Project:
-    """A project that can be run, with the add-on enabled."""
+def find_installed_project(game: Path, scene: str | None = None) -> Project:
+    """A project that has the add-on enabled, and can be run from `scene` or its main one."""
     project = find_project(game)
     settings = project.settings()
     has_files = (project.folder / ADDON / "statecast.gd").is_file()
     if not has_files or settings.get("autoload", AUTOLOAD) is None:
         raise InputError(f"{game} does not have the add-on: run `statecast install {game}`")
-    if settings.get("application", "run/main_scene") in (None, '""'):
+    if scene is not None:
+        project.scene_path(scene)
+    elif settings.get("application", "run/main_scene") in (None, '""'):
         raise InputError(f"{game} has no main scene: choose one in Godot's project settings")
     return project

@@ -68,8 +68,12 @@ class Listener:
     ) -> None:
         self.router.send(peer, [message.SerializeToString(), *parts])
 
-    def refuse(self, peer: Peer, reason: str, *, fatal: bool = False) -> None:
-        self.send(peer, wire_pb2.ServiceMessage(error=wire_pb2.Error(message=reason, fatal=fatal)))
+    def refuse(
+        self, peer: Peer, reason: str, *, fatal: bool = False, recording: bool = False
+    ) -> None:
+        text = reason.encode(errors="replace").decode()  # A path in it need not be UTF-8.
+        error = wire_pb2.Error(message=text, fatal=fatal, recording=recording)
+        self.send(peer, wire_pb2.ServiceMessage(error=error))
 
     def _read(self, peer: Peer, parts: list[memoryview]) -> Joined | Received | Left | None:
         known = peer in self._clients

@@ -1,17 +1,23 @@
-"""A recording for each client. A disk that fails is reported once, and play goes on."""
+"""Each client's recordings. A disk that fails is reported once, and play goes on."""
 
 import itertools
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from statecast import limits
 from statecast.errors import StatecastError
+from statecast.files import OutputError
 from statecast.recording import Recorder
 from statecast.scene.state import Scene
 from statecast.wire import wire_pb2
 
 log = logging.getLogger(__name__)
+
+MOST_REQUESTED = 10_000  # Files that clients may start, in one run of a service.
 
 
 class RecordingFiles:
@@ -39,11 +45,42 @@ class RecordingFiles:
                 log.error("%s", error)
 
 
+class RecordingFolder:
+    """Holds the recordings that clients start, each named for the moment it began."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=path).close()  # Now, so that a bad folder fails now.
+        except FileExistsError as error:
+            raise OutputError(path, "it is not a folder") from error
+        except OSError as error:
+            raise OutputError(path, error) from error
+        self._path = path
+        self._opened = 0
+
+    def open(self) -> Recorder:
+        limits.check(self._opened + 1, MOST_REQUESTED, "recordings")
+        self._opened += 1
+        moment = time.strftime("%Y-%m-%d_%H-%M-%S")
+        for number in itertools.count(1):
+            path = self._path / (f"{moment}.mcap" if number == 1 else f"{moment}_{number}.mcap")
+            with suppress(FileExistsError):
+                path.touch(exist_ok=False)  # Another service may share the folder.
+                break
+        log.info("recording to %s", path)
+        return Recorder(path)
+
+
 class Recording:
     """It takes a file at the first update, so a client that only greets uses none."""
 
-    def __init__(self, files: RecordingFiles | None) -> None:
-        self._files = files
+    def __init__(
+        self,
+        files: RecordingFiles | RecordingFolder | None,
+        on_failure: Callable[[str], object] | None = None,
+    ) -> None:
+        self._files, self._on_failure = files, on_failure
         self._recorder: Recorder | None = None
 
     def write_update(self, update: wire_pb2.Update, scene: Scene) -> None:
@@ -70,3 +107,48 @@ class Recording:
             yield  # A recorder raises once, and then does nothing.
         except (StatecastError, OSError) as error:
             log.error("the recording has stopped: %s", error)
+            if self._on_failure:
+                self._on_failure(str(error))
+
+
+class Recordings:
+    """One client's: that of its whole run, and the one that it starts and stops itself.
+
+    `tell` is given the reason whenever the second cannot be written.
+    """
+
+    def __init__(
+        self,
+        files: RecordingFiles | None,
+        folder: RecordingFolder | None,
+        tell: Callable[[str], object],
+    ) -> None:
+        self._whole = Recording(files)
+        self._requested: Recording | None = None
+        self._folder, self._tell = folder, tell
+
+    def write_update(self, update: wire_pb2.Update, scene: Scene) -> None:
+        if update.HasField("settings"):
+            self._request(update.settings.record)
+        for recording in filter(None, (self._whole, self._requested)):
+            recording.write_update(update, scene)
+
+    def write_captured(self, captured: wire_pb2.Captured, parts: Sequence[memoryview]) -> None:
+        for recording in filter(None, (self._whole, self._requested)):
+            recording.write_captured(captured, parts)
+
+    def close(self) -> None:
+        for recording in filter(None, (self._whole, self._requested)):
+            recording.close()
+
+    def _request(self, is_wanted: bool) -> None:
+        if is_wanted and self._requested is None:
+            self._requested = Recording(self._folder, self._refuse)
+            if self._folder is None:
+                self._refuse("the service has no folder for recordings; start it with --record-dir")
+        elif not is_wanted and self._requested:
+            self._requested.close()
+            self._requested = None
+
+    def _refuse(self, reason: str) -> None:
+        self._tell(f"cannot record: {reason}")

@@ -9,6 +9,7 @@ import math
 import threading
 import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +17,7 @@ from statecast.errors import InputError
 from statecast.render.contract import Renderer
 from statecast.render.registry import Catalog
 from statecast.service.listener import Joined, Left, Listener, Received
-from statecast.service.recordings import Recording, RecordingFiles
+from statecast.service.recordings import RecordingFiles, RecordingFolder, Recordings
 from statecast.service.router import Peer
 from statecast.service.session import FrameHook, Session
 from statecast.wire import wire_pb2
@@ -30,6 +31,7 @@ class Service:
     """Listens from the moment it is made, and answers once `run` or `start` is called.
 
     `endpoint` may have the port `*`, and the attribute of that name then tells which was taken.
+    `record` takes a client's whole run, and `record_dir` the recordings that clients start.
     `on_frame` is called on the service's thread with each frame sent; what it raises ends `run`.
     """
 
@@ -40,6 +42,7 @@ class Service:
         *,
         token: str | None = None,
         record: Path | str | None = None,
+        record_dir: Path | str | None = None,
         capture_interval: float = 0.0,
         on_frame: FrameHook | None = None,
     ) -> None:
@@ -49,7 +52,7 @@ class Service:
             raise InputError("captured pictures need a recording to go into: give --record")
         self._catalog = renderers if isinstance(renderers, Catalog) else Catalog.of(renderers)
         welcome = wire_pb2.Welcome(
-            features=["lockstep", "depth"],
+            features=["lockstep", "depth", *([] if record_dir is None else ["record"])],
             renderers=self._catalog.renderers,
             looks=self._catalog.looks,
             capture_interval=capture_interval,
@@ -57,6 +60,7 @@ class Service:
         # The port comes first: a service that is started twice must not empty its own recording.
         self._listener = Listener(endpoint, welcome, token)
         try:
+            self._folder = None if record_dir is None else RecordingFolder(Path(record_dir))
             self._files = None if record is None else RecordingFiles(Path(record))
         except BaseException:
             self._listener.router.close()
@@ -107,9 +111,9 @@ class Service:
         if self._thread:
             self._thread.join()
         with self._running:
-            self._listener.router.close(linger_seconds=0.1)
-            while self._sessions:
+            while self._sessions:  # First, because a client is told if its recording fails.
                 self._sessions.popitem()[1].recording.close()
+            self._listener.router.close(linger_seconds=0.1)
             if self._files:
                 self._files.close()
         failure, self._failure = self._failure, None
@@ -130,7 +134,7 @@ class Service:
                     self._sessions[peer].receive(message, parts)
                 case Joined(peer, hello):
                     earlier = self._sessions.get(peer)
-                    recording = earlier.recording if earlier else Recording(self._files)
+                    recording = earlier.recording if earlier else self._recordings_for(peer)
                     self._sessions[peer] = Session(
                         peer, self._listener, self._catalog, recording, self._on_frame
                     )
@@ -140,6 +144,10 @@ class Service:
                     self._sessions[peer].recording.close()
                     del self._sessions[peer]
                     log.info("a client left")
+
+    def _recordings_for(self, peer: Peer) -> Recordings:
+        tell = partial(self._listener.refuse, peer, recording=True)
+        return Recordings(self._files, self._folder, tell)
 
     def _draw(self) -> None:
         now = time.monotonic()

@@ -10,7 +10,7 @@ from statecast.render.contract import Frame
 from statecast.render.registry import Catalog
 from statecast.scene.state import Scene
 from statecast.service.listener import Listener
-from statecast.service.recordings import Recording
+from statecast.service.recordings import Recordings
 from statecast.service.router import Peer
 from statecast.service.view import View
 from statecast.wire import pictures, wire_pb2
@@ -31,7 +31,7 @@ class Session:
         peer: Peer,
         listener: Listener,
         catalog: Catalog,
-        recording: Recording,
+        recording: Recordings,
         on_frame: FrameHook | None,
     ) -> None:
         self.recording = recording

@@ -95,16 +95,18 @@ class Resync(_message.Message):
     def __init__(self) -> None: ...
 
 class Error(_message.Message):
-    __slots__ = ("message", "fatal", "tick", "command")
+    __slots__ = ("message", "fatal", "tick", "command", "recording")
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     FATAL_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
+    RECORDING_FIELD_NUMBER: _ClassVar[int]
     message: str
     fatal: bool
     tick: int
     command: int
-    def __init__(self, message: _Optional[str] = ..., fatal: bool = ..., tick: _Optional[int] = ..., command: _Optional[int] = ...) -> None: ...
+    recording: bool
+    def __init__(self, message: _Optional[str] = ..., fatal: bool = ..., tick: _Optional[int] = ..., command: _Optional[int] = ..., recording: bool = ...) -> None: ...
 
 class Update(_message.Message):
     __slots__ = ("tick", "time", "full", "kinds", "despawns", "spawns", "changes", "poses", "environment", "events", "input", "views", "settings")

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## The messages of wire.proto as data: for each field number, its name, its type and its label.
 ##
@@ -49,6 +50,7 @@ const MESSAGES := {
 		2: ["fatal", "bool"],
 		3: ["tick", "uint64"],
 		4: ["command", "uint64"],
+		5: ["recording", "bool"],
 	},
 	"Update":
 	{
