@@ -165,14 +165,16 @@ class Fade(_message.Message):
     def __init__(self, unseen: _Optional[float] = ..., solid: _Optional[float] = ...) -> None: ...
 
 class Proxy(_message.Message):
-    __slots__ = ("vertices", "triangles", "one_sided")
+    __slots__ = ("vertices", "triangles", "one_sided", "periods")
     VERTICES_FIELD_NUMBER: _ClassVar[int]
     TRIANGLES_FIELD_NUMBER: _ClassVar[int]
     ONE_SIDED_FIELD_NUMBER: _ClassVar[int]
+    PERIODS_FIELD_NUMBER: _ClassVar[int]
     vertices: bytes
     triangles: bytes
     one_sided: bool
-    def __init__(self, vertices: _Optional[bytes] = ..., triangles: _Optional[bytes] = ..., one_sided: bool = ...) -> None: ...
+    periods: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, vertices: _Optional[bytes] = ..., triangles: _Optional[bytes] = ..., one_sided: bool = ..., periods: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Entity(_message.Message):
     __slots__ = ("id", "category", "name", "parts", "attributes", "relations")
@@ -285,14 +287,18 @@ class Environment(_message.Message):
     def __init__(self, sun: _Optional[_Union[Sun, _Mapping]] = ..., ambient: _Optional[_Iterable[float]] = ..., background: _Optional[_Iterable[float]] = ..., fog: _Optional[_Union[Fog, _Mapping]] = ..., lamps: _Optional[_Iterable[_Union[Lamp, _Mapping]]] = ..., decals: _Optional[_Iterable[_Union[Decal, _Mapping]]] = ...) -> None: ...
 
 class Sun(_message.Message):
-    __slots__ = ("direction", "color", "shadow")
+    __slots__ = ("direction", "color", "shadow", "shadow_fades_from", "shadow_fades_to")
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
     COLOR_FIELD_NUMBER: _ClassVar[int]
     SHADOW_FIELD_NUMBER: _ClassVar[int]
+    SHADOW_FADES_FROM_FIELD_NUMBER: _ClassVar[int]
+    SHADOW_FADES_TO_FIELD_NUMBER: _ClassVar[int]
     direction: _containers.RepeatedScalarFieldContainer[float]
     color: _containers.RepeatedScalarFieldContainer[float]
     shadow: float
-    def __init__(self, direction: _Optional[_Iterable[float]] = ..., color: _Optional[_Iterable[float]] = ..., shadow: _Optional[float] = ...) -> None: ...
+    shadow_fades_from: float
+    shadow_fades_to: float
+    def __init__(self, direction: _Optional[_Iterable[float]] = ..., color: _Optional[_Iterable[float]] = ..., shadow: _Optional[float] = ..., shadow_fades_from: _Optional[float] = ..., shadow_fades_to: _Optional[float] = ...) -> None: ...
 
 class Fog(_message.Message):
     __slots__ = ("color", "density")
@@ -379,16 +385,18 @@ class Frame(_message.Message):
     def __init__(self, view: _Optional[int] = ..., tick: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., depth: _Optional[_Union[DepthEncoding, str]] = ...) -> None: ...
 
 class Command(_message.Message):
-    __slots__ = ("id", "step", "capture", "quit")
+    __slots__ = ("id", "step", "capture", "quit", "include")
     ID_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
     QUIT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
     id: int
     step: Step
     capture: Capture
     quit: Quit
-    def __init__(self, id: _Optional[int] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., quit: _Optional[_Union[Quit, _Mapping]] = ...) -> None: ...
+    include: Include
+    def __init__(self, id: _Optional[int] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., quit: _Optional[_Union[Quit, _Mapping]] = ..., include: _Optional[_Union[Include, _Mapping]] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("ticks", "input")
@@ -399,7 +407,7 @@ class Step(_message.Message):
     def __init__(self, ticks: _Optional[int] = ..., input: _Optional[_Union[Input, _Mapping]] = ...) -> None: ...
 
 class Capture(_message.Message):
-    __slots__ = ("camera", "color", "depth", "isolate", "parts", "staged_from_world", "effects", "solid")
+    __slots__ = ("camera", "color", "depth", "isolate", "parts", "staged_from_world", "effects", "solid", "view", "underlay")
     CAMERA_FIELD_NUMBER: _ClassVar[int]
     COLOR_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
@@ -408,6 +416,8 @@ class Capture(_message.Message):
     STAGED_FROM_WORLD_FIELD_NUMBER: _ClassVar[int]
     EFFECTS_FIELD_NUMBER: _ClassVar[int]
     SOLID_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    UNDERLAY_FIELD_NUMBER: _ClassVar[int]
     camera: Camera
     color: bool
     depth: bool
@@ -416,7 +426,23 @@ class Capture(_message.Message):
     staged_from_world: _containers.RepeatedScalarFieldContainer[float]
     effects: bool
     solid: bool
-    def __init__(self, camera: _Optional[_Union[Camera, _Mapping]] = ..., color: bool = ..., depth: bool = ..., isolate: bool = ..., parts: _Optional[_Iterable[int]] = ..., staged_from_world: _Optional[_Iterable[float]] = ..., effects: bool = ..., solid: bool = ...) -> None: ...
+    view: int
+    underlay: Underlay
+    def __init__(self, camera: _Optional[_Union[Camera, _Mapping]] = ..., color: bool = ..., depth: bool = ..., isolate: bool = ..., parts: _Optional[_Iterable[int]] = ..., staged_from_world: _Optional[_Iterable[float]] = ..., effects: bool = ..., solid: bool = ..., view: _Optional[int] = ..., underlay: _Optional[_Union[Underlay, _Mapping]] = ...) -> None: ...
+
+class Underlay(_message.Message):
+    __slots__ = ("color", "depth")
+    COLOR_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    color: bytes
+    depth: bytes
+    def __init__(self, color: _Optional[bytes] = ..., depth: _Optional[bytes] = ...) -> None: ...
+
+class Include(_message.Message):
+    __slots__ = ("scenes",)
+    SCENES_FIELD_NUMBER: _ClassVar[int]
+    scenes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, scenes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Quit(_message.Message):
     __slots__ = ()
