@@ -123,3 +123,11 @@ def test_the_frame_rate_benchmark_measures_both_pictures(playground):
     figures = json.loads(result.stdout)
     assert (figures["width"], figures["height"]) == (640, 360)
     assert min(figures["native_fps"], figures["statecast_fps"], figures["service_peak_mb"]) > 0
+
+
+def test_play_starts_from_a_named_scene(playground, tmp_path):
+    record = tmp_path / "run.mcap"
+    scene = playground.folder / "split.tscn"
+    result = run(*PLAY, playground.folder, "--scene", scene, "--ticks", "3", "--record", record)
+    assert result.returncode == 0, result.stderr
+    assert len(list(read_shots(record))[-1].scene.boxes) > 0  # The main scene has none.

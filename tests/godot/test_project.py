@@ -3,7 +3,7 @@ import pytest
 from statecast import limits
 from statecast.errors import InputError
 from statecast.godot.addon import install_addon
-from statecast.godot.project import find_installed_project, find_project
+from statecast.godot.project import find_installed_project, find_project, find_scene
 
 
 def test_what_is_no_project_is_named_as_such(tmp_path):
@@ -56,9 +56,12 @@ def test_a_named_scene_stands_in_for_the_main_one_however_it_is_written(tmp_path
     monkeypatch.chdir(tmp_path)
     for scene in ("res://levels/cave 1.tscn", "levels/cave 1.tscn", "game/levels/cave 1.tscn"):
         project = find_installed_project(tmp_path / "game", scene)
-        assert project.scene_path(scene) == "res://levels/cave 1.tscn"
-    for scene in ("res://missing.tscn", "res://../outside.tscn", "outside.tscn", "levels", ""):
+        assert find_scene(project, scene) == "res://levels/cave 1.tscn"
+    for scene in ("res://../outside.tscn", "outside.tscn"):
+        with pytest.raises(InputError, match="is outside"):
+            find_installed_project(tmp_path / "game", scene)
+    for scene in ("res://missing.tscn", "levels", "", "x" * 5000):
         with pytest.raises(InputError, match="has no scene"):
             find_installed_project(tmp_path / "game", scene)
     with pytest.raises(InputError, match="is not a scene"):
-        project.scene_path("res://project.godot")
+        find_scene(project, "res://project.godot")

@@ -1,8 +1,6 @@
 """Drives a game tick by tick, and takes the engine's own pictures of it."""
 
-import difflib
 import hmac
-import os
 import secrets
 import time
 from collections.abc import Mapping, Sequence
@@ -18,7 +16,7 @@ from numpy.typing import ArrayLike
 from statecast import limits
 from statecast.errors import InputError, StatecastError
 from statecast.godot.launch import FIXED_TICKS, check_size, run_game
-from statecast.godot.project import Project, find_installed_project
+from statecast.godot.project import SCENE_SUFFIXES, find_installed_project, find_scene
 from statecast.recording import Recorder
 from statecast.render.contract import Picture, Shot
 from statecast.scene.camera import Camera
@@ -29,7 +27,6 @@ from statecast.wire.pictures import decode_picture
 
 _FIRST_TICKS = 2  # CSG meshes and skeletons are not ready in the first.
 _POLL_MILLISECONDS = 100
-_SCENE_SUFFIXES = (".tscn", ".scn", ".escn")
 _IMPORTED_SUFFIXES = (".glb", ".gltf", ".blend", ".fbx", ".dae")
 
 
@@ -55,12 +52,12 @@ class CaptureSession:
     ) -> None:
         check_size(width, height)
         self.actions: tuple[str, ...] = ()
-        self._project = find_installed_project(Path(game))
+        self._project = find_installed_project(Path(game), scene)
         self._size = (width, height)
         self._record, self._seed, self.timeout = record, seed, timeout
         self._arguments = list(arguments)
         if scene is not None:
-            self._arguments.insert(0, find_scene(self._project, scene, _SCENE_SUFFIXES))
+            self._arguments.insert(0, find_scene(self._project, scene))
         self._scene = Scene()
         self._cameras: list[Camera] = []
         self._held: Mapping[str, float] = {}
@@ -123,7 +120,7 @@ class CaptureSession:
         """
         if isinstance(scenes, str):
             raise InputError(f"give a list of scenes, such as [{scenes!r}]")
-        suffixes = _SCENE_SUFFIXES + _IMPORTED_SUFFIXES
+        suffixes = SCENE_SUFFIXES + _IMPORTED_SUFFIXES
         paths = [find_scene(self._project, scene, suffixes) for scene in scenes]
         self._command(wire_pb2.Command(include=wire_pb2.Include(scenes=paths)))
         return self.step(_FIRST_TICKS, self._held)
@@ -257,25 +254,6 @@ class CaptureSession:
                 raise self._game.failure(f"the game has not answered for {self.timeout:g} s")
         peer, data, *parts = self._socket.recv_multipart()
         return peer, codec.parse(wire_pb2.ClientMessage, data), parts
-
-
-def find_scene(project: Project, name: str, suffixes: Sequence[str] = _SCENE_SUFFIXES) -> str:
-    """The `res://` path of a scene that is named by that, or by its path within the project."""
-    path = Path(os.path.normpath(project.folder / name.removeprefix("res://")))
-    if not path.is_relative_to(project.folder):
-        raise InputError(f"the scene {name} is outside {project.folder}")
-    if not os.path.isfile(path):
-        scenes = [
-            f"res://{each.relative_to(project.folder).as_posix()}"
-            for each in project.folder.rglob("*")
-            if each.suffix in suffixes and ".godot" not in each.parts
-        ]
-        alike = difflib.get_close_matches(f"res://{name.removeprefix('res://')}", scenes, 1, 0.7)
-        hint = f"; did you mean {alike[0]}?" if alike else ""
-        raise InputError(f"{project.folder.name} has no scene {name}{hint}")
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{name} is not a scene: those end in {', '.join(suffixes)}")
-    return f"res://{path.relative_to(project.folder).as_posix()}"
 
 
 def _reframed(camera: Camera, width: int, height: int) -> Camera:

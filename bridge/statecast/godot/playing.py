@@ -12,7 +12,7 @@ from pathlib import Path
 from statecast.errors import InputError, StatecastError
 from statecast.godot.display import has_display
 from statecast.godot.launch import FIXED_TICKS, TICKS_A_SECOND, run_game
-from statecast.godot.project import Project
+from statecast.godot.project import Project, find_scene
 from statecast.media.video import VideoWriter
 from statecast.render.contract import Frame
 from statecast.render.registry import Catalog
@@ -58,7 +58,7 @@ def play_game(
 
     `on_line` is given each line of the game's output.
     """
-    scene = [] if options.scene is None else [project.scene_path(options.scene)]
+    scene = [] if options.scene is None else [find_scene(project, options.scene)]
     frames = 0
     failed = threading.Event()
 

@@ -1,6 +1,8 @@
 """Finds a Godot 4 project, and says plainly when a folder is none."""
 
+import difflib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +12,9 @@ from statecast.godot.settings_file import SettingsFile
 
 AUTOLOAD = "Statecast"
 ADDON = "addons/statecast"
+SCENE_SUFFIXES = (".tscn", ".scn", ".escn")
 
 _GODOT_4_CONFIG = 5
-_SCENE_SUFFIXES = (".tscn", ".scn", ".escn")
 
 
 @dataclass(frozen=True)
@@ -29,17 +31,6 @@ class Project:
             return SettingsFile(self.file.read_bytes())
         except OSError as error:
             raise InputError(f"cannot read {self.file}: {error.strerror}") from error
-
-    def scene_path(self, scene: str) -> str:
-        """The res:// path of a scene, given as that, from the project's folder or as a file."""
-        relative = scene.removeprefix("res://")
-        places = [self.folder / relative, *([Path(scene).resolve()] if relative == scene else [])]
-        for path in (Path(os.path.normpath(place)) for place in places):
-            if path.is_relative_to(self.folder) and path.is_file():
-                if path.suffix not in _SCENE_SUFFIXES:
-                    raise InputError(f"{scene} is not a scene: give a .tscn or .scn file")
-                return f"res://{path.relative_to(self.folder).as_posix()}"
-        raise InputError(f"{self.folder} has no scene {scene!r}")
 
 
 def find_project(game: Path) -> Project:
@@ -71,7 +62,36 @@ def find_installed_project(game: Path, scene: str | None = None) -> Project:
     if not has_files or settings.get("autoload", AUTOLOAD) is None:
         raise InputError(f"{game} does not have the add-on: run `statecast install {game}`")
     if scene is not None:
-        project.scene_path(scene)
+        find_scene(project, scene)
     elif settings.get("application", "run/main_scene") in (None, '""'):
         raise InputError(f"{game} has no main scene: choose one in Godot's project settings")
     return project
+
+
+def find_scene(project: Project, name: str, suffixes: Sequence[str] = SCENE_SUFFIXES) -> str:
+    """The res:// path of a scene that is named by that, from the project's folder, or as a file."""
+    relative = name.removeprefix("res://")
+    path = Path(os.path.normpath(project.folder / relative))
+    if relative == name and not _is_file(path) and _is_file(Path(name)):
+        path = Path(name).resolve()
+    if not path.is_relative_to(project.folder):
+        raise InputError(f"the scene {name} is outside {project.folder}")
+    if not _is_file(path):
+        scenes = [
+            f"res://{each.relative_to(project.folder).as_posix()}"
+            for each in project.folder.rglob("*")
+            if each.suffix in suffixes and ".godot" not in each.parts
+        ]
+        alike = difflib.get_close_matches(f"res://{relative}", scenes, 1, 0.7)
+        hint = f"; did you mean {alike[0]}?" if alike else ""
+        raise InputError(f"{project.folder.name} has no scene {name}{hint}")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{name} is not a scene: those end in {', '.join(suffixes)}")
+    return f"res://{path.relative_to(project.folder).as_posix()}"
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # The name is too long.
+        return False
