@@ -1,5 +1,8 @@
 """Finds a Godot 4 project, and says plainly when a folder is none."""
 
+import difflib
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +12,7 @@ from statecast.godot.settings_file import SettingsFile
 
 AUTOLOAD = "Statecast"
 ADDON = "addons/statecast"
+SCENE_SUFFIXES = (".tscn", ".scn", ".escn")
 
 _GODOT_4_CONFIG = 5
 
@@ -50,13 +54,44 @@ def find_project(game: Path) -> Project:
     return project
 
 
-def find_installed_project(game: Path) -> Project:
-    """A project that can be run, with the add-on enabled."""
+def find_installed_project(game: Path, scene: str | None = None) -> Project:
+    """A project that has the add-on enabled, and can be run from `scene` or its main one."""
     project = find_project(game)
     settings = project.settings()
     has_files = (project.folder / ADDON / "statecast.gd").is_file()
     if not has_files or settings.get("autoload", AUTOLOAD) is None:
         raise InputError(f"{game} does not have the add-on: run `statecast install {game}`")
-    if settings.get("application", "run/main_scene") in (None, '""'):
+    if scene is not None:
+        find_scene(project, scene)
+    elif settings.get("application", "run/main_scene") in (None, '""'):
         raise InputError(f"{game} has no main scene: choose one in Godot's project settings")
     return project
+
+
+def find_scene(project: Project, name: str, suffixes: Sequence[str] = SCENE_SUFFIXES) -> str:
+    """The res:// path of a scene that is named by that, from the project's folder, or as a file."""
+    relative = name.removeprefix("res://")
+    path = Path(os.path.normpath(project.folder / relative))
+    if relative == name and not _is_file(path) and _is_file(Path(name)):
+        path = Path(name).resolve()
+    if not path.is_relative_to(project.folder):
+        raise InputError(f"the scene {name} is outside {project.folder}")
+    if not _is_file(path):
+        scenes = [
+            f"res://{each.relative_to(project.folder).as_posix()}"
+            for each in project.folder.rglob("*")
+            if each.suffix in suffixes and ".godot" not in each.parts
+        ]
+        alike = difflib.get_close_matches(f"res://{relative}", scenes, 1, 0.7)
+        hint = f"; did you mean {alike[0]}?" if alike else ""
+        raise InputError(f"{project.folder.name} has no scene {name}{hint}")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{name} is not a scene: those end in {', '.join(suffixes)}")
+    return f"res://{path.relative_to(project.folder).as_posix()}"
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # The name is too long.
+        return False
