@@ -36,6 +36,7 @@ func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass)
 	_link = link
 	_reporter = reporter
 	_native = native
+	reporter.prepare_for_capture()
 	_studio = ScStudio.new(host, reporter, native)
 	host.add_child(_extras, false, Node.INTERNAL_MODE_BACK)
 

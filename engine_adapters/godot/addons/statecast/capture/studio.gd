@@ -97,6 +97,7 @@ func take(capture: Dictionary) -> Array:
 		_match_game(viewport, camera)
 		_settle_probes(cull_mask)
 
+	_stage.show_every_level()
 	if capture.get("isolate", false):
 		var staged_from_world := Transform3D.IDENTITY
 		if capture.has("staged_from_world"):

@@ -89,6 +89,7 @@ func tick(settings: Dictionary) -> void:
 	if _link.is_open:
 		_find_views()
 		var cameras := _native.viewports.cameras
+		_reporter.cameras = cameras
 		var update := _reporter.write(cameras[0] if cameras else null, settings)
 		update.views = []
 		for view in _active:
