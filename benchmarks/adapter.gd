@@ -1,0 +1,116 @@
+extends SceneTree
+## The game's side of adapter.py: times frames in which the same meshes move, and nothing reads
+## them, a bare script packs them, or the adapter writes its update.
+
+const ScEncoder := preload("res://addons/statecast/wire/encoder.gd")
+const ScLens := preload("res://addons/statecast/scene/lens.gd")
+const ScReporter := preload("res://addons/statecast/scene/reporter.gd")
+
+## Each way runs this many frames in turn. The first of them let the adapter's rotas settle.
+const _FRAMES := 24
+const _UNTIMED := 4
+
+var _mesh := BoxMesh.new()
+var _camera := Camera3D.new()
+var _reporter: ScReporter
+## The bare script's meshes are in a world of their own, so that the adapter adds nothing to them.
+var _bare: Array[Node3D] = []
+var _tracked: Array[Node3D] = []
+var _floats := PackedFloat32Array()
+var _update := {}
+
+
+func _initialize() -> void:
+	_run.call_deferred(JSON.parse_string(OS.get_cmdline_user_args()[0]))
+
+
+func _run(plan: Dictionary) -> void:
+	root.disable_3d = true
+	physics_interpolation = plan.interpolation
+	root.add_child(_camera)
+	root.add_child(DirectionalLight3D.new())
+	var apart := SubViewport.new()
+	apart.own_world_3d = true
+	root.add_child(apart)
+	_bare = _make(apart, plan.moving)
+	_tracked = _make(root, plan.moving)
+	_floats.resize(12 * _bare.size())
+	_reporter = ScReporter.new(self)
+
+	var results := {"moving": await _compare(plan.rounds)}
+	var still := _make(root, plan.still)
+	results.with_still = await _compare(plan.rounds)
+	results.poses = _update.poses.parts.size() / 4
+	await _frame(_tracked + [still.pick_random()], _write_update)
+	results.poses_after_one_more_moved = _update.poses.parts.size() / 4
+	print("adapter result: ", JSON.stringify(results))
+	quit()
+
+
+func _make(parent: Node, count: int) -> Array[Node3D]:
+	var nodes: Array[Node3D] = []
+	var group := Node3D.new()
+	parent.add_child(group)
+	for index in count:
+		var node := MeshInstance3D.new()
+		node.mesh = _mesh
+		node.position = Vector3(index % 100, 0.0, -index / 100.0)
+		group.add_child(node)
+		nodes.append(node)
+	return nodes
+
+
+## The microseconds of each timed frame, for each way.
+func _compare(rounds: int) -> Dictionary:
+	var ways := {
+		"unread": [_bare, func() -> void: pass],
+		"bare": [_bare, _pack_bare],
+		"adapter": [_tracked, _write_update],
+	}
+	var times := {"unread": [], "bare": [], "adapter": []}
+	for turn in rounds + 1:
+		for way: String in ways:
+			for frame in _FRAMES:
+				var usec := await _frame(ways[way][0], ways[way][1])
+				if turn > 0 and frame >= _UNTIMED:
+					times[way].append(usec)
+	return times
+
+
+## From moving the nodes to having read them, so that Godot's notifications are counted too.
+func _frame(nodes: Array, read: Callable) -> int:
+	await (physics_frame if physics_interpolation else process_frame)
+	var started := Time.get_ticks_usec()
+	for node: Node3D in nodes:
+		node.position.y += 0.01
+	await RenderingServer.frame_pre_draw
+	read.call()
+	return Time.get_ticks_usec() - started
+
+
+func _pack_bare() -> PackedByteArray:
+	var at := 0
+	for node in _bare:
+		var pose := node.get_global_transform_interpolated()
+		var basis := pose.basis
+		_floats[at] = basis.x.x
+		_floats[at + 1] = basis.y.x
+		_floats[at + 2] = basis.z.x
+		_floats[at + 3] = pose.origin.x
+		_floats[at + 4] = basis.x.y
+		_floats[at + 5] = basis.y.y
+		_floats[at + 6] = basis.z.y
+		_floats[at + 7] = pose.origin.y
+		_floats[at + 8] = basis.x.z
+		_floats[at + 9] = basis.y.z
+		_floats[at + 10] = basis.z.z
+		_floats[at + 11] = pose.origin.z
+		at += 12
+	return _floats.to_byte_array()
+
+
+func _write_update() -> PackedByteArray:
+	_reporter.advance(1.0 / 60.0)
+	_update = _reporter.write(_camera, {})
+	_update.views = [{"camera": ScLens.of_node(_camera, root.size).to_message(), "draw": true}]
+	return ScEncoder.encode("ClientMessage", {"update": _update})
