@@ -60,7 +60,7 @@ func _make(parent: Node, count: int) -> Array[Node3D]:
 	return nodes
 
 
-## The microseconds of each timed frame, for each way.
+## The median microseconds of a frame, for each way.
 func _compare(rounds: int) -> Dictionary:
 	var ways := {
 		"unread": [_bare, func() -> void: pass],
@@ -74,6 +74,9 @@ func _compare(rounds: int) -> Dictionary:
 				var usec := await _frame(ways[way][0], ways[way][1])
 				if turn > 0 and frame >= _UNTIMED:
 					times[way].append(usec)
+	for way: String in ways:
+		times[way].sort()
+		times[way] = times[way][times[way].size() / 2]
 	return times
 
 

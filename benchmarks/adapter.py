@@ -14,7 +14,6 @@ import sys
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from statecast.errors import StatecastError
@@ -39,8 +38,8 @@ class Result:
     shows_a_still_part_that_moves: bool  # In the very next update, and no other with it.
 
 
-def extra_ms(times: dict[str, list[int]], way: str) -> float:
-    return (median(times[way]) - median(times["unread"])) / 1000
+def extra_ms(times: dict[str, int], way: str) -> float:
+    return (times[way] - times["unread"]) / 1000
 
 
 def measure(plan: dict[str, Any]) -> Result:

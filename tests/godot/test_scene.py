@@ -273,3 +273,153 @@ def test_a_game_that_keeps_making_meshes_does_not_grow_the_kinds_for_ever(play):
     """)
     assert len(shot.scene.boxes) == 1
     assert len(shot.scene.kinds) < 1000
+
+
+def test_any_one_of_many_still_things_shows_its_move_in_the_same_tick(play):
+    tick = play.run("""
+        Statecast.lockstep = true
+        main.physics_interpolation_mode = PHYSICS_INTERPOLATION_MODE_OFF
+        var nodes = range(300).map(func(index): return box(Vector3(index, 0, 0)))
+        var batch = MultiMesh.new()
+        batch.transform_format = MultiMesh.TRANSFORM_3D
+        batch.mesh = BoxMesh.new()
+        batch.instance_count = 300
+        for index in 300:
+            batch.set_instance_transform(index, Transform3D(Basis(), Vector3(index, 0, 1)))
+        add(MultiMeshInstance3D.new(), {"multimesh": batch})
+        var map = grid(Vector3(0, 0, 2), 300)
+        await frames(12)
+        nodes[123].position.y = 1
+        batch.set_instance_transform(234, Transform3D(Basis(), Vector3(234, 1, 1)))
+        map.set_cell_item(Vector3i(7, 1, 0), 0)
+        nodes[45].mesh = QuadMesh.new()
+        return Statecast.get_tick() + 1
+    """)
+    play.shot()
+    before, after = (shot for shot in play.painter.shots if shot.tick in (tick - 1, tick))
+    assert [at for at in centres(before) if at[1]] == []
+    assert [at for at in centres(after) if at[1]] == [[14, 2, 2], [123, 1, 0], [234, 1, 1]]
+    assert len(set(kinds(after))) == len(set(kinds(before))) + 1
+
+
+def test_things_that_start_and_stop_at_different_times_all_end_where_godot_has_them(play):
+    expected = play.run("""
+        var nodes = range(40).map(func(index): return box(Vector3(index, 0, 0)))
+        for frame in 30:
+            for index in nodes.size():
+                if frame % (index + 2) == 0 or frame > 40 - index:
+                    nodes[index].position.y += 1
+            if frame % 7 == 0:
+                nodes.pop_at(frame).free()
+            await frames(1)
+        return nodes.map(func(node): return [node.position.x, node.position.y, 0])
+    """)
+    assert centres(play.shot()) == sorted(expected)
+
+
+def test_a_scaled_and_turned_grid_keeps_its_other_cells_handles_through_an_edit(play):
+    before = play.shot("""
+        kept.grid = grid(Vector3.ZERO, 3)
+        kept.grid.transform = Transform3D(Basis(Vector3.UP, PI / 2) * 0.5, Vector3.ZERO)
+        kept.grid.cell_scale = 3
+    """)
+    assert centres(before) == [[0.5, 0.5, -2.5], [0.5, 0.5, -1.5], [0.5, 0.5, -0.5]]
+    assert np.linalg.det(before.scene.boxes.world_from_box[0, :, :3]) == pytest.approx(0.75**3)
+    assert set(kinds(before)) <= set(before.scene.proxies)
+    after = play.shot("kept.grid.set_cell_item(Vector3i.ZERO, -1)")
+    assert after.scene.parts.tolist() == before.scene.parts.tolist()[1:]
+    swapped = play.shot("kept.grid.mesh_library.set_item_mesh(0, PrismMesh.new())")
+    assert set(kinds(swapped)).isdisjoint(kinds(before)) and len(kinds(swapped)) == 2
+
+
+def test_multimesh_instances_have_their_own_colours_and_can_be_hidden(play):
+    shot = play.shot("""
+        kept.batch = MultiMesh.new()
+        kept.batch.transform_format = MultiMesh.TRANSFORM_3D
+        kept.batch.use_colors = true
+        kept.batch.mesh = BoxMesh.new()
+        kept.batch.mesh.material = paint(Color.WHITE)
+        kept.batch.mesh.material.vertex_color_use_as_albedo = true
+        kept.batch.instance_count = 3
+        for index in 3:
+            kept.batch.set_instance_transform(index, Transform3D(Basis(), Vector3.RIGHT * index))
+            kept.batch.set_instance_color(index, [Color.RED, Color.GREEN, Color.BLUE][index])
+        add(MultiMeshInstance3D.new(), {"multimesh": kept.batch})
+    """)
+    assert shot.scene.boxes.colors.tolist() == np.eye(3).tolist()
+    shot = play.shot("kept.batch.set_instance_color(0, Color.BLUE)")
+    assert shot.scene.boxes.colors[0].tolist() == [0, 0, 1]
+    assert centres(play.shot("kept.batch.visible_instance_count = 1")) == [[0, 0, 0]]
+
+
+def test_a_tint_is_the_parts_colour_unless_it_is_the_pattern_on_a_mesh(play):
+    shot = play.shot("""
+        var mesh = ArrayMesh.new()
+        for surface in 2:
+            mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, BoxMesh.new().get_mesh_arrays())
+        for tints in [["red", "red"], ["blue", "blue"], ["red", "blue"], ["blue", "red"]]:
+            var node = add(MeshInstance3D.new(), {"mesh": mesh})
+            for surface in 2:
+                node.set_surface_override_material(surface, paint(Color(tints[surface])))
+    """)
+    red, blue, *striped = kinds(shot)
+    assert red == blue and len({red, *striped}) == 3
+    assert shot.scene.boxes.colors[:3].tolist() == [[1, 0, 0], [0, 0, 1], [0.5, 0, 0.5]]
+
+
+def test_another_texture_on_the_same_material_is_another_kind(play):
+    plain = play.shot("kept.paint = paint(Color.RED); box(Vector3.ZERO).mesh.material = kept.paint")
+    textured = play.shot("kept.paint.albedo_texture = GradientTexture1D.new()")
+    assert kinds(plain) != kinds(textured)
+
+
+def test_a_room_with_thick_walls_and_a_thing_that_grows_large_become_proxies(play):
+    shot = play.shot("""
+        var room = add(CSGBox3D.new(), {"size": Vector3(6, 3, 6)})
+        var air = CSGBox3D.new()
+        air.size = Vector3(5, 2.5, 5)
+        air.operation = CSGShape3D.OPERATION_SUBTRACTION
+        room.add_child(air)
+        var slab = box(Vector3(0, -9, 0))
+        await frames(3)
+        slab.scale = Vector3(20, 1, 20)
+        await frames(12)
+    """)
+    assert [key in shot.scene.proxies for key in kinds(shot)] == [True, True]
+    assert shot.maps.depth[45, 160] == pytest.approx(2.5)
+
+
+@pytest.mark.parametrize(
+    ("change", "periods"),
+    [
+        ("pass", (2 / 64, 0, 2 / 8)),
+        ("look.uv1_triplanar = true", (2 / 128, 0, 2 / 8)),
+        ("look.uv1_scale = Vector3.ONE", (0, 0, 0)),
+        ("look.texture_repeat = false", (0, 0, 0)),
+        ("node.mesh = SphereMesh.new()", (0, 0, 0)),
+    ],
+)
+def test_a_floor_says_how_its_texture_repeats(play, change, periods):
+    shot = play.shot(f"""
+        var look = paint(Color.WHITE)
+        look.albedo_texture = GradientTexture2D.new()
+        look.uv1_scale = Vector3(64, 8, 4)
+        var floor = {{"mesh": PlaneMesh.new(), "scale": Vector3(50, 1, 50)}}
+        var node = add(MeshInstance3D.new(), floor.merged({{"material_override": look}}))
+        {change}
+    """)
+    assert shot.scene.proxies[kinds(shot)[0]].periods == pytest.approx(periods)
+
+
+def test_the_sun_says_where_its_shadows_end_and_lamps_fade_with_distance(play):
+    environment = play.shot("""
+        var reach = {"directional_shadow_max_distance": 40, "directional_shadow_fade_start": 0.75}
+        add(DirectionalLight3D.new(), reach)
+        var fading = {
+            "distance_fade_enabled": true, "distance_fade_begin": 10, "distance_fade_length": 4
+        }
+        for metres in [5, 12, 20]:
+            add(OmniLight3D.new(), fading.merged({"position": Vector3(0, 0, -metres)}))
+    """).scene.environment
+    assert (environment.sun.shadow_fades_from, environment.sun.shadow_fades_to) == (30, 40)
+    assert [lamp.color[0] for lamp in environment.lamps] == [1, 0.5]
