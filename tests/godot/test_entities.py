@@ -178,6 +178,7 @@ def test_bad_annotations_are_refused_by_name_and_lose_nothing(play):
         "set_attribute(null, 'hp', 1)": "null or has been freed",
         "set_category(node, 'x'.repeat(2000))": "at most 1024",
         "set_relation(node, 'owns', [3])": "'owns' is not a node",
+        "set_relation(node, 'sees', [^'Nobody'])": "'sees' is not a node",
         "set_fate(node, 'hidden')": "'hidden' is not one of",
         "emit_event('hit', node, {1: 2})": "must be a String",
     }

@@ -108,9 +108,11 @@ static func targets(origin: Node, value: Variant) -> Array[Node]:
 		if typeof(target) in [TYPE_NODE_PATH, TYPE_STRING, TYPE_STRING_NAME]:
 			var path := NodePath(str(target))
 			var can_look := origin.is_inside_tree() or not path.is_absolute()
-			found.append(origin.get_node_or_null(path) if can_look else null)
+			target = origin.get_node_or_null(path) if can_look else null
+		if is_instance_valid(target) and target is Node:
+			found.append(target)
 		else:
-			found.append(target as Node if is_instance_valid(target) else null)
+			found.append(null)  # `has(null)` does not find the null that a function returns.
 	return found
 
 

@@ -34,7 +34,7 @@ func signature() -> Array:
 
 func resources() -> Array[Resource]:
 	var mesh := ScFates.mesh_of(node)
-	if mesh == null or mesh is ImmediateMesh or is_restless():
+	if mesh == null or mesh is ImmediateMesh:
 		return []
 	return [mesh]
 
