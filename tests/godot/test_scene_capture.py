@@ -1,0 +1,89 @@
+"""A bake learns from pictures that must show just what the state says."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from statecast.godot.capture import CaptureSession
+from tests.godot import rig
+from tests.godot.test_capture import assert_depth_is_the_boxes, open_set
+
+POSTER = """[gd_scene format=3]
+[ext_resource type="Texture2D" path="res://poster.png" id="1"]
+[node name="Poster" type="Sprite3D"]
+texture = ExtResource("1")
+[node name="Camera" type="Camera3D" parent="."]
+"""
+
+
+@pytest.fixture(scope="module")
+def open_stage(playground):
+    with open_set(playground) as stage:
+        yield stage
+
+
+@pytest.fixture
+def stage(open_stage):
+    open_stage.run(rig.RESET, ticks=6)
+    yield open_stage
+    output = "\n".join(open_stage.session.output())
+    assert "ERROR" not in output, output
+
+
+def test_a_solid_sprite_has_the_depth_of_its_box_and_its_own_colour(stage):
+    stage.run("""
+        var image = Image.create_empty(300, 200, false, Image.FORMAT_RGBA8)
+        image.fill(Color.YELLOW)
+        var texture = ImageTexture.create_from_image(image)
+        add(Sprite3D.new(), {"texture": texture, "position": Vector3(0, 0, -5), "centered": false})
+    """)
+    picture = stage.capture(solid=True)
+    assert_depth_is_the_boxes(picture)
+    assert np.median(picture.rgb[np.isfinite(picture.depth)], axis=0).tolist() == [255, 255, 0]
+
+
+def test_every_level_of_detail_is_in_the_state_and_in_the_picture(stage):
+    stage.run("""
+        box(Vector3(-2, 0, -5)).visibility_range_end = 1
+        var far = box(Vector3(0, 0, -5))
+        far.visibility_range_begin = 100
+        far.name = "Far"
+        box(Vector3(2, 0, -5)).visibility_parent = ^"../Far"
+    """)
+    picture = stage.capture()
+    assert len(picture.shot.scene.boxes) == 3
+    assert_depth_is_the_boxes(picture)
+
+
+def test_an_instance_that_is_shown_alone_keeps_its_colour(stage):
+    stage.run("""
+        var batch = MultiMesh.new()
+        batch.transform_format = MultiMesh.TRANSFORM_3D
+        batch.use_colors = true
+        batch.mesh = BoxMesh.new()
+        batch.mesh.material = paint(Color.WHITE)
+        batch.mesh.material.vertex_color_use_as_albedo = true
+        batch.instance_count = 2
+        for index in 2:
+            batch.set_instance_transform(index, Transform3D(Basis(), Vector3(3 * index, 0, -5)))
+            batch.set_instance_color(index, [Color.RED, Color.GREEN][index])
+        add(MultiMeshInstance3D.new(), {"multimesh": batch, "name": "Batch"})
+    """)
+    picture = stage.capture(only=stage.parts("Batch")[1:])
+    assert_depth_is_the_boxes(picture)
+    assert np.median(picture.rgb[np.isfinite(picture.depth)], axis=0).tolist() == [0, 255, 0]
+
+
+@pytest.mark.slow
+def test_an_edited_texture_keeps_its_key_and_changes_its_revision(playground, tmp_path):
+    folder = shutil.copytree(playground.folder, tmp_path / "game")
+    (folder / "main.tscn").write_text(POSTER)
+    found = []
+    for color in ("red", "blue"):
+        Image.new("RGB", (8, 8), color).save(folder / "poster.png")
+        with CaptureSession(folder, width=32, height=18) as session:
+            found += session.step(2).scene.kinds.items()
+    (key, red), (same_key, blue) = found
+    assert key == same_key and "" != red.revision != blue.revision != ""
