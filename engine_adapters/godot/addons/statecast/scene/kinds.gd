@@ -24,7 +24,7 @@ var palette := ScPalette.new()
 var gives_revisions := false
 
 var _shapes: Dictionary[int, ScShape] = {}
-var _ids: Dictionary[String, int] = {}
+var _ids: Dictionary[Array, int] = {}
 var _sums: Dictionary[String, PackedColorArray] = {}
 var _colors: Array[PackedFloat32Array] = []
 var _proxy_triangles := 0
@@ -120,11 +120,9 @@ func forget() -> void:
 
 
 func _find(appearance: ScAppearance, bone: String, has_proxy: bool, world_from_mesh: Basis) -> int:
-	var key := ScFingerprint.of_value(
-		[appearance.surfaces, bone, has_proxy, appearance.casts_shadow]
-	)
-	if _ids.has(key):
-		return _ids[key]
+	var traits := [appearance.surfaces, bone, has_proxy, appearance.casts_shadow]
+	if _ids.has(traits):
+		return _ids[traits]
 	var shape := shape_of(appearance.mesh)
 	if has_proxy and _proxy_triangles + shape.triangle_count > _PROXY_TRIANGLES:
 		push_warning(
@@ -137,11 +135,11 @@ func _find(appearance: ScAppearance, bone: String, has_proxy: bool, world_from_m
 
 	var is_finite_color := is_finite(appearance.color.get_luminance())
 	_colors.append(ScFloats.of_color(appearance.color if is_finite_color else Color.BLACK))
-	_ids[key] = _colors.size()
+	_ids[traits] = _colors.size()
 	var label := appearance.label + ("/" + bone if bone else "")
 	var kind := {
-		"id": _ids[key],
-		"key": key,
+		"id": _ids[traits],
+		"key": ScFingerprint.of_value(traits),
 		"color": _colors[-1],
 		"shadowless":
 		not appearance.casts_shadow or appearance.materials.all(ScMaterials.is_blended),
@@ -162,4 +160,4 @@ func _find(appearance: ScAppearance, bone: String, has_proxy: bool, world_from_m
 		if periods:
 			kind.proxy.periods = ScFloats.of_vector(periods)
 	_unsent.append(kind)
-	return _ids[key]
+	return _ids[traits]
