@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Protobuf decoding into dictionaries. A field that was not sent has no key.
 ##

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Protobuf encoding of dictionaries, whose keys are the field names of wire.proto.
 

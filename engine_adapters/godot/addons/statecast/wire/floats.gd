@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Godot's vectors, colours and matrices as the wire's arrays of floats. Matrices go row by row.
 

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## The conversation with a service: the greeting, the token, and messages as dictionaries.
 
@@ -7,6 +8,8 @@ signal welcomed
 signal lost
 ## A "frame", "command" or "error", with the parts that followed it.
 signal received(body: String, message: Dictionary, attachments: Array)
+## A fault has been logged.
+signal complained(text: String)
 
 const ScDecoder := preload("decoder.gd")
 const ScEncoder := preload("encoder.gd")
@@ -37,9 +40,14 @@ static func parse_endpoint(endpoint: String) -> Array:
 	return [found.get_string(1) + found.get_string(2), int(found.get_string(3))]
 
 
+static func bad_endpoint(endpoint: String) -> String:
+	return "the endpoint '%s' is not like tcp://127.0.0.1:5757" % endpoint
+
+
 ## Starts to connect, and goes on trying until `stop`.
 func start(host: String, port: int, token: String, hello: Dictionary) -> void:
 	_token = token
+	_last_complaint = ""
 	_hello = hello.merged({"protocol": PROTOCOL})
 	_socket = ScSocket.new(host, port)
 
@@ -81,6 +89,7 @@ func reconnect() -> void:
 
 ## Greets a service again that had refused this adapter.
 func retry_if_refused() -> void:
+	_last_complaint = ""
 	if not is_open and _greeted_at < 0:
 		_greet()
 
@@ -99,11 +108,12 @@ func poll(usec := 0) -> void:
 		reconnect()
 
 
-## Logs a fault, unless it is the same as the last one.
-func complain(text: String) -> void:
-	if text != _last_complaint:
+## Logs a fault. Most come back on every tick, so a repeat is dropped unless it `is_news`.
+func complain(text: String, is_news := false) -> void:
+	if is_news or text != _last_complaint:
 		_last_complaint = text
 		push_warning("Statecast: " + text)
+		complained.emit(text)
 
 
 func _greet() -> void:
@@ -135,7 +145,7 @@ func _take(parts: Array) -> void:
 		complain(message.error.get("message", "the service refused this game"))
 		_greeted_at = -1  # Stay silent until the connection ends: the next service may differ.
 		_lose()
-	elif not is_open:
+	elif not is_open and not message.has("error"):
 		return  # It answers something from before the greeting.
 	elif message.has("resync"):
 		_greet()

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Keeps a ZMTP connection up on a thread of its own, so that the game never waits for the network.
 

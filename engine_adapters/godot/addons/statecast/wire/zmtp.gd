@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## One TCP connection that speaks ZMTP 3.1 as a DEALER with no security. It never blocks.
 
