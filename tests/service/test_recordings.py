@@ -105,7 +105,11 @@ def test_a_client_is_told_once_why_it_cannot_record(serve, dial, tmp_path, monke
     error = dealer.receive().error
     assert error.message.startswith("cannot record: ")
     assert words in error.message
-    assert (error.recording, error.fatal, error.tick) == (True, False, 0)  # It stands in for no frame.
+    assert (error.recording, error.fatal, error.tick) == (
+        True,
+        False,
+        0,
+    )  # It stands in for no frame.
     assert [dealer.frame().tick for _ in range(2)] == [1, 2]
 
 
