@@ -94,7 +94,8 @@ def test_the_dock_lists_the_edited_scene_and_selects_from_it(editor):
     assert names == {"Exported (1)": ["Crate"], "Native (1)": ["Sign"], "Skipped (1)": ["Ghost"]}
     assert editor.run("""
         control("Inventory").get_root().get_child(1).get_child(0).select(0)
-        return EditorInterface.get_selection().get_selected_nodes().map(func(node): return node.name)
+        var selected := EditorInterface.get_selection().get_selected_nodes()
+        return selected.map(func(node): return node.name)
     """) == ["Sign"]
 
 
@@ -159,6 +160,16 @@ def test_a_mistake_in_the_set_up_is_a_warning_until_it_is_put_right(editor, name
     """)
     assert ([words in warning for warning in wrong], right) == ([True], [])
     until(lambda: any(line.startswith("WARNING") and words in line for line in editor.lines))
+
+
+def test_a_malformed_address_is_a_warning(editor):
+    (warning,) = editor.run(f"""
+        OS.set_environment("STATECAST_ENDPOINT", "localhost")
+        await click("RefreshButton")
+        OS.set_environment("STATECAST_ENDPOINT", "{editor.endpoint}")
+        return await warnings()
+    """)
+    assert "'localhost' is not like tcp://" in warning
 
 
 def test_a_bake_shows_its_progress_and_a_cancelled_one_leaves_nothing(editor):

@@ -120,7 +120,8 @@ def test_an_option_that_the_wire_cannot_carry_is_refused_and_play_goes_on(play):
     assert play.run("""
         Statecast.prompt = "kept"
         Statecast.prompt = "x".repeat(65_537)
-        return [Statecast.set_option("wind", Vector3.UP), Statecast.set_option("", 1), Statecast.prompt]
+        var were_set = [Statecast.set_option("wind", Vector3.UP), Statecast.set_option("", 1)]
+        return were_set + [Statecast.prompt]
     """) == [False, False, "kept"]
     play.shot()
     assert play.painter.options[-1] == {"prompt": "kept"}

@@ -86,12 +86,15 @@ def test_a_pack_sends_what_its_project_does_to_an_address_given_at_run_time(play
 
 
 def test_an_address_on_the_command_line_overrides_the_games_own_choice(ship):
-    with rig.serving(rig.Painter()) as outside, rig.serving(rig.Painter()) as chosen:
-        with ship("everything", "--", f"--statecast-endpoint={outside.endpoint}") as game:
-            game.run(f"Statecast.endpoint = '{chosen.endpoint}'; Statecast.start_service()")
-            until(game.is_showing)
-            assert (outside.clients, chosen.clients) == (1, 0)
-            assert launching.commands_of(game, "serve") == []
+    with (
+        rig.serving(rig.Painter()) as outside,
+        rig.serving(rig.Painter()) as chosen,
+        ship("everything", "--", f"--statecast-endpoint={outside.endpoint}") as game,
+    ):
+        game.run(f"Statecast.endpoint = '{chosen.endpoint}'; Statecast.start_service()")
+        until(game.is_showing)
+        assert (outside.clients, chosen.clients) == (1, 0)
+        assert launching.commands_of(game, "serve") == []
 
 
 def test_a_pack_starts_and_stops_a_service_with_the_look_that_it_carries(ship):

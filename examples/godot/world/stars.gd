@@ -12,6 +12,9 @@ const RESPAWN_SECONDS := 6.0
 var _mesh := Props.star()
 var _collected := 0
 
+## Null without the add-on, which naming the autoload would make a compile error.
+@onready var _statecast := get_node_or_null("/root/Statecast")
+
 
 func _ready() -> void:
 	for slot in COUNT:
@@ -53,6 +56,9 @@ func _on_touched(body: Node3D, area: Area3D, slot: int) -> void:
 	area.queue_free()
 	_collected += 1
 	collected.emit(_collected)
+	if _statecast:
+		_statecast.set_attribute(body, "stars", _collected)
+		_statecast.emit_event("collected", star, {"slot": slot})
 	var away := _tween(star).set_trans(Tween.TRANS_QUAD)
 	away.tween_property(star, "position:y", 1.3, 0.25).as_relative().set_ease(Tween.EASE_OUT)
 	away.tween_property(star, "scale", Vector3.ONE * 0.1, 0.2).set_ease(Tween.EASE_IN)
