@@ -207,7 +207,7 @@ func set_relation(node: Node, relation: String, targets: Array) -> void:
 		_reporter.set_relation(node, relation, targets)
 
 
-## Has `node` and all below it "exported", drawn "native" or "skipped". Empty lets the add-on choose.
+## Has `node` and all below it "exported", drawn "native" or "skipped". Empty is automatic.
 func set_fate(node: Node, fate: String) -> void:
 	if _has_scene():
 		_reporter.set_fate(node, fate)
