@@ -77,6 +77,7 @@ const MESSAGES := {
 		5: ["proxy", "Proxy"],
 		6: ["label", "string"],
 		7: ["fade", "Fade"],
+		8: ["revision", "string"],
 	},
 	"Fade": {1: ["unseen", "float"], 2: ["solid", "float"]},
 	"Proxy":
@@ -195,6 +196,7 @@ const MESSAGES := {
 		2: ["step", "Step", ONEOF],
 		3: ["capture", "Capture", ONEOF],
 		4: ["quit", "Quit", ONEOF],
+		5: ["include", "Include", ONEOF],
 	},
 	"Step": {1: ["ticks", "uint32"], 2: ["input", "Input"]},
 	"Capture":
@@ -207,7 +209,11 @@ const MESSAGES := {
 		6: ["staged_from_world", "float", REPEATED],
 		7: ["effects", "bool"],
 		8: ["solid", "bool"],
+		9: ["view", "uint32"],
+		10: ["underlay", "Underlay"],
 	},
+	"Underlay": {1: ["color", "bytes"], 2: ["depth", "bytes"]},
+	"Include": {1: ["scenes", "string", REPEATED]},
 	"Quit": {},
 	"Captured":
 	{
