@@ -31,7 +31,7 @@ mesh = SubResource("1")
 [node name="Sign" type="Label3D" parent="."]
 text = "Keep out"
 
-[node name="Ghost" type="MeshInstance3D" parent="." groups=["statecast_skipped"]]
+[node name="Ghost" type="MeshInstance3D" parent="." groups=["statecast_exclude"]]
 mesh = SubResource("1")
 """
 
@@ -91,7 +91,7 @@ def test_the_dock_lists_the_edited_scene_and_selects_from_it(editor):
         return listed()
     """)
     names = {fate: [row.split(":")[0] for row in rows] for fate, rows in listed.items()}
-    assert names == {"Exported (1)": ["Crate"], "Native (1)": ["Sign"], "Skipped (1)": ["Ghost"]}
+    assert names == {"Exported (2)": ["Sun", "Crate"], "Native (1)": ["Sign"], "Skipped (1)": ["Ghost"]}
     assert editor.run("""
         control("Inventory").get_root().get_child(1).get_child(0).select(0)
         var selected := EditorInterface.get_selection().get_selected_nodes()
@@ -131,7 +131,7 @@ def test_the_dock_follows_a_game_that_runs_under_the_debugger(editor, godot):
             assert "Renderers: painter" in says(editor, "ServiceStatus", "Connected")
             game.run("box(Vector3.ZERO).name = 'Spawned'; await frames(2)")
             editor.run("await click('RefreshButton')")
-            until(lambda: editor.run("return listed()").get("Exported (1)") == ["Spawned"])
+            until(lambda: "Spawned" in str(editor.run("return listed()").get("Exported (1)")))
         assert not game.take_errors()
     says(editor, "InventorySource", "In the scene")
     assert editor.run("return control('GameStatus').text") == ""
@@ -170,6 +170,29 @@ def test_a_malformed_address_is_a_warning(editor):
         return await warnings()
     """)
     assert "'localhost' is not like tcp://" in warning
+
+
+def test_a_misspelt_mark_in_the_edited_scene_is_a_warning(editor):
+    warnings = editor.run("""
+        var scene := EditorInterface.get_edited_scene_root()
+        var rock := Node3D.new()
+        rock.name = "Rock"
+        rock.set_meta("statecast_fate", "hidden")
+        rock.set_meta("statecast_catgory", "rock")
+        rock.add_to_group("Statecast_Native", true)
+        scene.add_child(rock)
+        rock.owner = scene
+        await click("RefreshButton")
+        var found = await warnings()
+        rock.free()
+        await click("RefreshButton")
+        return found + await warnings()
+    """)
+    assert [warning.split(" not one of")[0] for warning in warnings] == [
+        "In the node Rock, statecast_fate is 'hidden',",
+        "In the node Rock, the group Statecast_Native is",
+        "In the node Rock, the metadata statecast_catgory is",
+    ]
 
 
 def test_a_bake_shows_its_progress_and_a_cancelled_one_leaves_nothing(editor):

@@ -164,15 +164,17 @@ def test_the_shown_frame_has_the_camera_of_its_own_tick(play):
 
 
 def test_what_a_script_says_of_entities_reaches_the_renderer(play):
+    """By name and with plain Variants, as C# has to."""
     shot = play.shot("""
         var knight := box(Vector3(0, 0, -5))
         var horse := box(Vector3(2, 0, -5))
-        Statecast.set_category(knight, "knight")
-        Statecast.set_attribute(knight, "health", 0.5)
-        Statecast.set_relation(knight, "rides", [horse])
-        Statecast.set_fate(box(Vector3(4, 0, -5)), "skipped")
-        Statecast.emit_event("hit", knight, {"damage": 3})
-        kept.ids = [Statecast.get_entity_id(knight), Statecast.get_entity_id(horse)]
+        var statecast: Object = get_node("/root/Statecast")
+        statecast.call("set_category", knight, "knight")
+        statecast.call("set_attribute", knight, "health", 0.5)
+        statecast.call("set_relation", knight, "rides", [horse])
+        statecast.call("set_fate", box(Vector3(4, 0, -5)), "skipped")
+        statecast.call("emit_event", "hit", knight, {"damage": 3})
+        kept.ids = [statecast.call("get_entity_id", knight), statecast.call("get_entity_id", horse)]
     """)
     knight, horse = play.run("return kept.ids")
     entity = shot.scene.entities[knight]

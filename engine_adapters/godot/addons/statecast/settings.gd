@@ -10,6 +10,9 @@ const START_WITH_GAME := "statecast/service/start_with_game"
 const BAKE_MINUTES := "statecast/bake/minutes"
 const BAKE_SCENE := "statecast/bake/scene"
 const BAKE_INCLUDE := "statecast/bake/include"
+const NATIVE_EFFECTS := "statecast/display/native_effects"
+const DEBUG_KEY := "statecast/debug/key"
+const DEBUG_IN_RELEASE := "statecast/debug/in_release"
 
 ## For each: its default, and its hint and hint string for the inspector.
 const _TABLE := {
@@ -21,6 +24,9 @@ const _TABLE := {
 	BAKE_MINUTES: [12.0, PROPERTY_HINT_RANGE, "0.5,60,0.5,or_greater"],
 	BAKE_SCENE: ["", PROPERTY_HINT_FILE, "*.tscn,*.scn"],
 	BAKE_INCLUDE: [[], PROPERTY_HINT_TYPE_STRING, "4/13:*.tscn,*.scn"],  # Strings that are files.
+	NATIVE_EFFECTS: [true, PROPERTY_HINT_NONE, ""],
+	DEBUG_KEY: ["F3", PROPERTY_HINT_NONE, ""],
+	DEBUG_IN_RELEASE: [false, PROPERTY_HINT_NONE, ""],
 }
 const _ENDPOINT_ARGUMENT := "--statecast-endpoint="
 

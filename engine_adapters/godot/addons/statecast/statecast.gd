@@ -149,7 +149,7 @@ func mark_cut() -> void:
 func set_option(option: String, value: Variant) -> bool:
 	var refusal := _choices.set_option(option, value)
 	if refusal:
-		push_error("Statecast: " + refusal)
+		push_error("Statecast.set_option: " + refusal)
 	return refusal.is_empty()
 
 
@@ -189,7 +189,7 @@ func is_recording() -> bool:
 	return _choices.is_recording and _link.is_open
 
 
-## Says what the entity of `node` is, such as "soldier".
+## Makes one entity of `node` and all below it, and says what it is, such as "soldier".
 func set_category(node: Node, category: String) -> void:
 	if _has_scene():
 		_reporter.set_category(node, category)

@@ -5,11 +5,17 @@ extends RefCounted
 const ScCommand := preload("../service/command.gd")
 const ScLink := preload("../wire/link.gd")
 const ScLocalService := preload("../service/local_service.gd")
+const ScMarks := preload("../scene/marks.gd")
 const ScSettings := preload("../settings.gd")
 
 const AUTOLOAD := "Statecast"
 const AUTOLOAD_SETTING := "autoload/" + AUTOLOAD
 const SCRIPT := "res://addons/statecast/statecast.gd"
+
+const _METADATA: Array[StringName] = [
+	ScMarks.CATEGORY, ScMarks.ATTRIBUTES, ScMarks.RELATIONS, ScMarks.FATE
+]
+const _MOST_OF_NODES := 5
 
 
 static func has_autoload() -> bool:
@@ -17,14 +23,16 @@ static func has_autoload() -> bool:
 	return ScSettings.path_of(autoload.trim_prefix("*")) == SCRIPT
 
 
-## Each says what is wrong, and what to do about it.
-static func mistakes() -> PackedStringArray:
+## Each says what is wrong, and what to do about it. `scene` may be null.
+static func mistakes(scene: Node) -> PackedStringArray:
 	var found := PackedStringArray()
 	for mistake: String in [_of_autoload(), _of_endpoint(), _of_look()] + _of_scenes():
 		if mistake:
 			found.append(mistake)
 	if ScCommand.find_program().is_empty():
 		found.append(ScCommand.not_found())
+	if scene:
+		found.append_array(_of_nodes(scene).slice(0, _MOST_OF_NODES))
 	return found
 
 
@@ -65,4 +73,25 @@ static func _of_scenes() -> Array[String]:
 		if path and not FileAccess.file_exists(path):
 			var setting := ScSettings.BAKE_SCENE if scene == start else ScSettings.BAKE_INCLUDE
 			found.append("there is no scene %s: correct %s" % [path, setting])
+	return found
+
+
+## Metadata and groups have no node of their own to carry a warning, as a StatecastEntity does.
+static func _of_nodes(scene: Node) -> PackedStringArray:
+	var found := PackedStringArray()
+	var groups: Array = ScMarks.FATE_GROUPS.keys() + [ScMarks.ENTITY_GROUP]
+	for node: Node in [scene] + scene.find_children("*"):
+		var own := ScMarks.mistakes(node)
+		own += _misspelt("group", node.get_groups(), groups)
+		own += _misspelt("metadata", node.get_meta_list(), _METADATA)
+		for mistake in own:
+			found.append("in the node %s, %s" % [node.name, mistake])
+	return found
+
+
+static func _misspelt(what: String, used: Array, known: Array) -> PackedStringArray:
+	var found := PackedStringArray()
+	for word: StringName in used:
+		if word.to_lower().begins_with("statecast") and word not in known:
+			found.append("the %s %s is not one of %s" % [what, word, ", ".join(known)])
 	return found

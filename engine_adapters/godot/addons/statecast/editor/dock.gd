@@ -76,7 +76,7 @@ func _check() -> void:
 			files.filesystem_changed.connect(_check, CONNECT_ONE_SHOT | CONNECT_DEFERRED)
 		return
 	_bake.refresh()
-	var mistakes := ScChecks.mistakes()
+	var mistakes := ScChecks.mistakes(EditorInterface.get_edited_scene_root())
 	for warning in _warnings.get_children():
 		warning.free()
 	for mistake in mistakes:
