@@ -8,7 +8,6 @@ from contextlib import chdir, contextmanager
 import psutil
 import pytest
 
-from statecast.godot.launch import import_if_needed
 from statecast.recording import read_shots
 from statecast_neural.look.renderer import BUILT_IN
 from tests.godot import launching, rig
@@ -48,7 +47,6 @@ def packs(godot, tmp_path_factory):
         shutil.copy(BUILT_IN, project.folder / "statecast/game.look")
         presets = (PRESET.format(number=number, **one) for number, one in enumerate(PRESETS))
         (project.folder / "export_presets.cfg").write_text("".join(presets))
-        import_if_needed(project)
         for name in (preset["name"] for preset in PRESETS):
             command = [godot, "--headless", "--path", project.folder]
             command += ["--export-pack", name, folder / f"{name}.pck"]
