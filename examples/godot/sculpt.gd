@@ -19,6 +19,7 @@ func _init() -> void:
 func ball(at: Vector3, radii: Vector3, top: Color, under := top, turn := Vector3.ZERO) -> void:
 	var sphere := SphereMesh.new()
 	sphere.radial_segments = 16 if radii.length() > 0.25 else 8
+	@warning_ignore("integer_division")
 	sphere.rings = sphere.radial_segments / 2 - 1
 	_add(sphere, at, radii * 2.0, turn, top, under)
 

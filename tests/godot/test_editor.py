@@ -69,7 +69,7 @@ def editor(running_editor):
                 var default = ProjectSettings.property_get_revert(property.name)
                 ProjectSettings.set_setting(property.name, default)
         ProjectSettings.save()
-        await frames(2)
+        await click("RefreshButton")
     """)
     errors = running_editor.take_errors()
     assert not errors, "\n".join(errors[:20])
@@ -156,6 +156,7 @@ def test_a_mistake_in_the_set_up_is_a_warning_until_it_is_put_right(editor, name
         ProjectSettings.set_setting("{name}", {value})
         var wrong = await warnings()
         ProjectSettings.set_setting("{name}", before)
+        await click("RefreshButton")
         return [wrong, await warnings()]
     """)
     assert ([words in warning for warning in wrong], right) == ([True], [])
@@ -234,12 +235,9 @@ def test_a_finished_bake_is_served_at_once(editor):
 
 def test_disabling_the_plugin_leaves_the_project_as_it_was(editor):
     def switch(is_on):
-        return editor.run(f"""
-            EditorInterface.set_plugin_enabled("statecast", {str(is_on).lower()})
-            await frames(3)
-            ProjectSettings.save()
-            return dock() != null
-        """)
+        editor.run(f"EditorInterface.set_plugin_enabled('statecast', {str(is_on).lower()})")
+        until(lambda: ("statecast/plugin.cfg" in editor.project.file.read_text()) == is_on)
+        return editor.run("return dock() != null")
 
     def contents():
         files = (path for path in editor.project.folder.rglob("*") if path.is_file())
@@ -252,7 +250,8 @@ def test_disabling_the_plugin_leaves_the_project_as_it_was(editor):
     assert switch(True)
     assert b"[statecast]" not in editor.project.file.read_bytes()
     assert not install_addon(editor.project)  # The editor's way of enabling it is enough.
-    setting(editor, "statecast/bake/minutes", "3.5")
+    editor.run("ProjectSettings.set_setting('statecast/bake/minutes', 3.5); ProjectSettings.save()")
+    assert b"bake/minutes=3.5" in editor.project.file.read_bytes()
     assert editor.run("await show_dock(); return await warnings()") == []
     editor.run("await click('ServiceButton')")
     says(editor, "ServiceStatus", "Connected")

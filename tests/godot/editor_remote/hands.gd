@@ -16,7 +16,7 @@ func show_dock() -> void:
 	await frames(2)
 
 
-func control(control_name: String) -> Control:
+func control(control_name: String) -> Node:
 	return dock().find_child(control_name, true, false)
 
 
@@ -44,6 +44,8 @@ func listed() -> Dictionary:
 
 func warnings() -> Array:
 	await frames(3)
+	while not control("Rest").is_stopped():
+		await frames(1)
 	return control("Warnings").get_children().map(func(note: Node) -> String: return note.text)
 
 

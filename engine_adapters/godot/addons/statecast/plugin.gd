@@ -44,4 +44,3 @@ func _disable_plugin() -> void:
 	var changed := ScSettings.unregister()
 	if changed:
 		print("Statecast: these project settings were removed:\n[statecast]\n", "\n".join(changed))
-	ProjectSettings.save()

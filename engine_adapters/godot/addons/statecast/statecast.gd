@@ -110,7 +110,7 @@ func _ready() -> void:
 	if _is_for_capture:
 		_director = ScDirector.new(self, _link, _reporter, _native)
 		_dialer.features = ["capture"]
-	if EngineDebugger.is_active():
+	if ScInformant.has_listener():
 		add_child(ScInformant.new(self), false, INTERNAL_MODE_BACK)
 	# The one moment when tweens, animation and interpolation have all had their turn.
 	RenderingServer.frame_pre_draw.connect(_on_frame_pre_draw)

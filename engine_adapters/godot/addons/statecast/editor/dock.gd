@@ -10,9 +10,14 @@ const ScInventoryTree := preload("inventory_tree.gd")
 const ScListing := preload("listing.gd")
 const ScNote := preload("note.gd")
 const ScServicePanel := preload("service_panel.gd")
+const ScSettings := preload("../settings.gd")
+
+## A setting changes with every key that is typed into it, so it is read once it has rested.
+const _REST_SECONDS := 0.75
 
 var _watch: ScGameWatch
 var _mistakes := PackedStringArray()
+var _rest := Timer.new()
 
 var _warnings := VBoxContainer.new()
 var _service := ScServicePanel.new()
@@ -38,16 +43,20 @@ func _init(watch: ScGameWatch) -> void:
 	for child: Control in [_warnings, _service, HSeparator.new(), _bake, HSeparator.new(), heading]:
 		add_child(child)
 	add_child(_tree)
+	_rest.name = "Rest"
+	_rest.one_shot = true
+	_rest.timeout.connect(_check)
+	add_child(_rest)
 
 	_watch.status_changed.connect(_on_game_status_changed)
 	_watch.listed.connect(_on_game_listed)
 	_bake.baked.connect(_service.restart_if_running)
 	_bake.baked.connect(_check)
 	visibility_changed.connect(survey)
-	ProjectSettings.settings_changed.connect(_check)
 
 
 func _ready() -> void:
+	ProjectSettings.settings_changed.connect(_on_settings_changed)
 	survey.call_deferred()  # By then a plugin that has just been enabled has its autoload.
 
 
@@ -69,6 +78,7 @@ func survey() -> void:
 
 ## Shows every mistake, and logs those that are new.
 func _check() -> void:
+	_service.endpoint = ScSettings.endpoint()
 	# Until the first scan is over, a uid names no file.
 	var files := EditorInterface.get_resource_filesystem()
 	if files.is_scanning():
@@ -86,6 +96,11 @@ func _check() -> void:
 		if mistake not in _mistakes:
 			push_warning("Statecast: " + mistake)
 	_mistakes = mistakes
+
+
+func _on_settings_changed() -> void:
+	if is_inside_tree():  # A dock that is closed or being moved is checked when it is next seen.
+		_rest.start(_REST_SECONDS)
 
 
 func _on_game_status_changed(status: Dictionary) -> void:

@@ -3,12 +3,19 @@ extends Node
 
 const ScListing := preload("listing.gd")
 
+const _PLUGIN := "res://addons/statecast/plugin.cfg"
 const _REPORT_MSEC := 500
 
 var _autoload: Node
 var _frames := 0
 var _reported_at := Time.get_ticks_msec()
 var _listed_scene := 0
+
+
+## An editor without the plugin would warn of each message.
+static func has_listener() -> bool:
+	var plugins: PackedStringArray = ProjectSettings.get_setting("editor_plugins/enabled", [])
+	return EngineDebugger.is_active() and _PLUGIN in plugins
 
 
 func _init(autoload: Node) -> void:

@@ -7,6 +7,9 @@ const ScLocalService := preload("../service/local_service.gd")
 const ScNote := preload("note.gd")
 const ScSettings := preload("../settings.gd")
 
+## Where to look for a service.
+var endpoint := ""
+
 var _service := ScLocalService.new(self)
 var _link := ScLink.new()
 var _dialed := ""
@@ -31,7 +34,7 @@ func _init() -> void:
 
 func _process(_delta: float) -> void:
 	# The dock is a client that greets and says no more, for as long as somebody looks at it.
-	_dial(ScSettings.endpoint() if is_visible_in_tree() else "")
+	_dial(endpoint if is_visible_in_tree() else "")
 	if _link.is_started():
 		_link.poll()
 	if is_visible_in_tree():
@@ -62,13 +65,13 @@ func restart_if_running() -> void:
 		_service.stop()
 
 
-func _dial(endpoint: String) -> void:
-	if endpoint == _dialed:
+func _dial(target: String) -> void:
+	if target == _dialed:
 		return
-	_dialed = endpoint
+	_dialed = target
 	_refusal = ""
 	_link.stop()
-	var address := ScLink.parse_endpoint(endpoint)
+	var address := ScLink.parse_endpoint(target)
 	if address:
 		var token := OS.get_environment("STATECAST_TOKEN")
 		_link.start(address[0], address[1], token, {"adapter": "Godot editor"})
