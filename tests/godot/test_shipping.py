@@ -42,6 +42,8 @@ def packs(godot, tmp_path_factory):
         closed.bind(("127.0.0.1", 0))  # Ours, so that the game finds nobody else's service.
         endpoint = f'"tcp://127.0.0.1:{closed.getsockname()[1]}"'
         project = launching.copy_playground(folder / "project", endpoint=endpoint)
+        early = 'Early="*res://early.gd"\nRemote='
+        project.file.write_text(project.file.read_text().replace("Remote=", early))
         (project.folder / "statecast").mkdir()
         (project.folder / "statecast/.gdignore").touch()
         shutil.copy(BUILT_IN, project.folder / "statecast/game.look")
@@ -81,6 +83,16 @@ def test_a_pack_sends_what_its_project_does_to_an_address_given_at_run_time(play
         shipped = rig.Play(game, painter)
         assert shipped.shot(PLANT).scene.kinds.keys() == kinds != set()
         assert (shipped.screenshot() == BROWN).all()
+        entities = shipped.shot().scene.entities.values()
+        assert [each.attributes for each in entities if each.category == "quest"] == [{"stage": 1}]
+
+
+def test_a_headless_pack_takes_every_call_and_does_nothing(godot, packs, tmp_path):
+    command = [godot, "--headless", "--main-pack", packs / "everything.pck", "--quit-after", "5"]
+    environment = launching.environment_in(tmp_path)
+    result = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "early: [false, []]" in result.stdout
 
 
 def test_an_address_on_the_command_line_overrides_the_games_own_choice(ship):
