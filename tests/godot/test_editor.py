@@ -91,7 +91,11 @@ def test_the_dock_lists_the_edited_scene_and_selects_from_it(editor):
         return listed()
     """)
     names = {fate: [row.split(":")[0] for row in rows] for fate, rows in listed.items()}
-    assert names == {"Exported (2)": ["Sun", "Crate"], "Native (1)": ["Sign"], "Skipped (1)": ["Ghost"]}
+    assert names == {
+        "Exported (2)": ["Sun", "Crate"],
+        "Native (1)": ["Sign"],
+        "Skipped (1)": ["Ghost"],
+    }
     assert editor.run("""
         control("Inventory").get_root().get_child(1).get_child(0).select(0)
         var selected := EditorInterface.get_selection().get_selected_nodes()
