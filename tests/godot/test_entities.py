@@ -5,7 +5,6 @@ from statecast.scene.snapshot import Event
 from tests.godot import rig
 
 MARKER = "load('res://addons/statecast/statecast_entity.gd').new()"
-R = "Statecast._reporter"
 
 
 def parts_by_category(shot):
@@ -36,7 +35,7 @@ CART = """
             "kept.cart.add_to_group('statecast_entity')",
             "kept.cart.remove_from_group('statecast_entity')",
         ),
-        (f"{R}.set_category(kept.cart, 'cart')", f"{R}.set_category(kept.cart, '')"),
+        ("Statecast.set_category(kept.cart, 'cart')", "Statecast.set_category(kept.cart, '')"),
     ],
     ids=["node", "group", "call"],
 )
@@ -69,8 +68,8 @@ def test_edits_to_a_statecast_entity_are_followed_and_leave_what_a_script_set(pl
         kept.mark.attributes = {{"open": false, "locked": true, "hp": 3}}
         kept.node.add_child(kept.mark)
     """)
-    shot = play.shot(f"""
-        {R}.set_attribute(kept.node, "hp", 2)
+    shot = play.shot("""
+        Statecast.set_attribute(kept.node, "hp", 2)
         kept.mark.attributes.open = true
         kept.mark.attributes.erase("locked")
         kept.mark.category = "gate"
@@ -81,26 +80,26 @@ def test_edits_to_a_statecast_entity_are_followed_and_leave_what_a_script_set(pl
 
 
 def test_a_call_on_any_node_of_a_body_reaches_the_bodys_entity_even_before_it_is_added(play):
-    own_id = play.run(f"""
+    own_id = play.run("""
         var body = CharacterBody3D.new()
         body.name = "Knight"
         var health = Node.new()
         body.add_child(health)
         var mesh = box(Vector3.ZERO, Vector3.ONE, body)
-        {R}.set_attribute(health, "hp", 7)
-        {R}.set_attribute(mesh, "shiny", true)
-        var id = {R}.entity_id(mesh)
+        Statecast.set_attribute(health, "hp", 7)
+        Statecast.set_attribute(mesh, "shiny", true)
+        var id = Statecast.get_entity_id(mesh)
         add(body)
         return id
     """)
     shot = play.shot()
     assert shot.scene.boxes.ids.tolist() == [own_id]
     assert shot.scene.entities[own_id].attributes == {"hp": 7, "shiny": True}
-    assert play.run(f"return {R}.entity_id(add(Node.new()))") == 0
+    assert play.run("return Statecast.get_entity_id(add(Node.new()))") == 0
 
 
 def test_an_attribute_on_the_level_does_not_merge_its_meshes(play):
-    shot = play.shot(f"box(Vector3.ZERO).name = 'Rock'; {R}.set_attribute(main, 'wave', 3)")
+    shot = play.shot("box(Vector3.ZERO).name = 'Rock'; Statecast.set_attribute(main, 'wave', 3)")
     assert parts_by_category(shot) == {"main": 0, "rock": 1}
 
 
@@ -110,23 +109,23 @@ def test_a_relation_loses_a_target_that_goes_and_regains_one_that_returns(play):
         ids = entity(shot, "quest")[1].relations.get("needs", ())
         return [shot.scene.entities[key].name for key in ids]
 
-    assert targets(f"""
-        kept.quest = add(Node.new(), {{"name": "Quest"}})
+    assert targets("""
+        kept.quest = add(Node.new(), {"name": "Quest"})
         kept.key = box(Vector3.ZERO)
         kept.key.name = "Key"
-        kept.map = add(Node.new(), {{"name": "Map"}})
-        {R}.set_relation(kept.quest, "needs", [kept.key, kept.map])
+        kept.map = add(Node.new(), {"name": "Map"})
+        Statecast.set_relation(kept.quest, "needs", [kept.key, kept.map])
     """) == ["Key", "Map"]
     assert targets("main.remove_child(kept.map); kept.key.hide()") == ["Key"]
     assert targets("main.add_child(kept.map); kept.key.free()") == ["Map"]
-    assert targets(f"{R}.set_relation(kept.quest, 'needs', [])") == []
+    assert targets("Statecast.set_relation(kept.quest, 'needs', [])") == []
     assert not play.shot("get_tree().reload_current_scene()").scene.entities
 
 
 def test_annotations_reach_a_service_that_connects_later_but_old_events_do_not(game):
-    game.run(f"""
-        {R}.set_attribute(add(Node.new(), {{"name": "Quest"}}), "done", false)
-        {R}.emit_event("long ago")
+    game.run("""
+        Statecast.set_attribute(add(Node.new(), {"name": "Quest"}), "done", false)
+        Statecast.emit_event("long ago")
         await frames(3)
     """)
     with rig.playing(game) as play:
@@ -139,14 +138,14 @@ def test_events_attributes_and_a_tap_are_recorded_in_the_tick_that_they_happen(g
     with rig.serving(painter, record=tmp_path / "run.mcap") as service:
         game.connect(service.endpoint)
         play = rig.Play(game, painter)
-        play.shot(f"kept.node = box(Vector3.ZERO); {R}.set_attribute(kept.node, 'hp', 3)")
-        tick, own_id = game.run(f"""
+        play.shot("kept.node = box(Vector3.ZERO); Statecast.set_attribute(kept.node, 'hp', 3)")
+        tick, own_id = game.run("""
             await frames(1)
             Input.action_press("jump")
             Input.action_release("jump")
-            {R}.emit_event("hit", kept.node, {{"damage": 1}})
-            {R}.set_attribute(kept.node, "hp", 2)
-            return [Statecast.get_tick() + 1, {R}.entity_id(kept.node)]
+            Statecast.emit_event("hit", kept.node, {"damage": 1})
+            Statecast.set_attribute(kept.node, "hp", 2)
+            return [Statecast.get_tick() + 1, Statecast.get_entity_id(kept.node)]
         """)
         play.shot()
     assert [e for shot in painter.shots for e in shot.events] == [
@@ -161,12 +160,12 @@ def test_events_attributes_and_a_tap_are_recorded_in_the_tick_that_they_happen(g
 def test_set_fate_moves_a_whole_branch_and_the_nearest_mark_wins(play):
     def state(code):
         count = len(play.shot(code).scene.boxes)
-        return count, play.run(f"return {R}.native_nodes().size()")
+        return count, play.run("return Statecast._reporter.native_nodes().size()")
 
     assert state(CART) == (2, 0)
-    assert state(f"{R}.set_fate(kept.cart, 'native')") == (0, 2)
-    assert state(f"{R}.set_fate(kept.cart.get_node('Seat'), 'skipped')") == (0, 1)
-    assert state(f"{R}.set_fate(kept.cart, '')") == (1, 0)
+    assert state("Statecast.set_fate(kept.cart, 'native')") == (0, 2)
+    assert state("Statecast.set_fate(kept.cart.get_node('Seat'), 'skipped')") == (0, 1)
+    assert state("Statecast.set_fate(kept.cart, '')") == (1, 0)
 
 
 def test_bad_annotations_are_refused_by_name_and_lose_nothing(play):
@@ -184,8 +183,9 @@ def test_bad_annotations_are_refused_by_name_and_lose_nothing(play):
     }
     shot = play.shot(
         "var node = box(Vector3.ZERO)\n"
-        f"for index in 1023: {R}.set_attribute(node, str(index), index)\n"
-        f"{R}.set_attribute(node, 'hp', 3)\n" + "\n".join(f"{R}.{call}" for call in refused)
+        "for index in 1023: Statecast.set_attribute(node, str(index), index)\n"
+        "Statecast.set_attribute(node, 'hp', 3)\n"
+        + "\n".join(f"Statecast.{call}" for call in refused)
     )
     (only,) = shot.scene.entities.values()
     assert (len(only.attributes), only.attributes["hp"], len(shot.scene.boxes)) == (1024, 3, 1)

@@ -18,7 +18,7 @@ def drawn_nodes():
 
 
 def inventory(play):
-    rows = play.run("return Statecast._reporter.inventory()")
+    rows = play.run("return Statecast.get_inventory()")
     return {row["path"].removeprefix("/root/Main/"): row for row in rows}
 
 
@@ -57,7 +57,7 @@ def test_the_inventory_needs_no_service(game):
         box(Vector3.ZERO)
         add(DirectionalLight3D.new(), {"light_energy": 0.1})
         add(DirectionalLight3D.new())
-        return Statecast._reporter.inventory()
+        return Statecast.get_inventory()
     """)
     assert [row["fate"] for row in rows] == ["native", "skipped", "exported", "skipped", "exported"]
 
@@ -145,3 +145,29 @@ def test_the_level_of_detail_follows_the_camera(play):
     assert shown("camera.position.z = 12") == ["Far"]
     assert shown("camera.position.z = 60") == []
     assert "visibility range" in inventory(play)["Far"]["reason"]
+
+
+def test_a_layer_that_only_another_viewport_sees_is_left_to_it(play):
+    shot = play.shot("""
+        camera.cull_mask = 1
+        var overlay = add(SubViewport.new(), {"transparent_bg": true})
+        overlay.add_child(Camera3D.new())
+        overlay.get_child(0).cull_mask = 2
+        for layers in [1, 2, 4]:
+            box(Vector3(layers, 0, 0)).layers = layers
+    """)
+    assert shot.scene.boxes.world_from_box[:, 0, 3].tolist() == [1]
+    assert [row["fate"] for row in inventory(play).values()] == ["exported", "native", "skipped"]
+    assert native_names(play) == []
+
+
+def test_with_two_views_the_nearer_camera_chooses_the_level_of_detail(play):
+    assert not len(play.shot("box(Vector3(0, 0, -30)).visibility_range_end = 10").scene.boxes)
+    shot = play.shot("""
+        var second = add(SubViewport.new(), {
+            "size": Vector2i(32, 18), "render_target_update_mode": SubViewport.UPDATE_ALWAYS
+        })
+        second.add_child(Camera3D.new())
+        second.get_child(0).position.z = -25
+    """)
+    assert len(shot.scene.boxes) == 1

@@ -236,6 +236,21 @@ def test_held_actions_are_reported(play):
     assert play.shot("Input.action_release('walk')").scene.input == {}
 
 
+def test_the_motion_of_a_captured_mouse_is_input_for_one_tick(play):
+    play.shot("""
+        Statecast.lockstep = true
+        for mode in [Input.MOUSE_MODE_CAPTURED, Input.MOUSE_MODE_VISIBLE]:
+            Input.mouse_mode = mode
+            await frames(3)
+            var motion = InputEventMouseMotion.new()
+            motion.screen_relative = Vector2(7, -3)
+            Input.parse_input_event(motion)
+            await frames(3)
+    """)
+    inputs = [shot.scene.input for shot in play.painter.shots]
+    assert inputs.count({"mouse/x": 7, "mouse/y": -3}) == 1
+
+
 def test_only_what_moves_is_sent_again(game, tmp_path):
     game.run("""
         for index in 100:

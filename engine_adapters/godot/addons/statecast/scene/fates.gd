@@ -15,6 +15,7 @@ const SKIPPED := "skipped"
 const EVERY_LAYER := 0xFFFFF
 ## A larger MultiMesh is taken for an effect, such as grass.
 const MULTIMESH_INSTANCES := 16_384
+const UNSEEN := "it is on no layer that the camera sees"
 const EMPTY := "it has nothing to draw"
 
 const _NATIVE_CLASSES: Dictionary[String, String] = {
@@ -83,6 +84,11 @@ static func is_geometry(node: Node) -> bool:
 	return type == "VisualInstance3D" or ClassDB.class_get_api_type(type) == ClassDB.API_EXTENSION
 
 
+## A GridMap is always on the first.
+static func layers_of(node: Node3D) -> int:
+	return node.layers if node is VisualInstance3D else 1
+
+
 ## The one mesh that a node draws, or null.
 static func mesh_of(node: Node3D) -> Mesh:
 	if node is MeshInstance3D:
@@ -106,8 +112,8 @@ static func _is_visible(node: Node3D) -> bool:
 static func _absence(node: Node3D, cull_mask: int) -> String:
 	if not _is_visible(node):
 		return "it is hidden"
-	if (node.layers if node is VisualInstance3D else 1) & cull_mask == 0:
-		return "it is on no layer that the camera sees"
+	if layers_of(node) & cull_mask == 0:
+		return UNSEEN
 	if node.get(&"cast_shadow") == GeometryInstance3D.SHADOW_CASTING_SETTING_SHADOWS_ONLY:
 		return "it only casts a shadow"
 	return ""

@@ -104,7 +104,11 @@ func inventory() -> Array[Dictionary]:
 	if camera:
 		_lighting.read(camera, eyes)
 	tracker.audit_all()
-	var rows := ScFates.list(_root, _judge.bind(camera != null))
+	var other_layers := 0
+	for other: Camera3D in _root.find_children("*", "Camera3D", true, false):
+		if other.current and other.get_world_3d() == _root.find_world_3d():
+			other_layers |= other.cull_mask
+	var rows := ScFates.list(_root, _judge.bind(camera != null, other_layers))
 	for row in rows:
 		row.path = "/%s/%s" % [_root.name, row.path]
 	return rows
@@ -200,8 +204,10 @@ func _look_from(camera: Camera3D) -> PackedVector3Array:
 	return eyes
 
 
-func _judge(node: Node3D, knows_sun: bool) -> Dictionary:
+func _judge(node: Node3D, knows_sun: bool, other_layers: int) -> Dictionary:
 	var verdict := tracker.judge(node)
+	if verdict.reason == ScFates.UNSEEN and ScFates.layers_of(node) & other_layers:
+		return ScFates.verdict(ScFates.NATIVE, "only another viewport sees it, which draws itself")
 	var is_sun: bool = node is DirectionalLight3D and verdict.fate == ScFates.EXPORTED
 	if is_sun and knows_sun and node.get_instance_id() != _lighting.sun_id:
 		return ScFates.verdict(ScFates.SKIPPED, "the state has one sun, and another is brighter")
