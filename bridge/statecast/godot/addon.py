@@ -10,7 +10,7 @@ from statecast.godot.project import ADDON, AUTOLOAD, Project
 
 _SCRIPT = f"res://{ADDON}/statecast.gd"
 _PLUGIN = f'"res://{ADDON}/plugin.cfg"'
-_SUFFIXES = (".gd", ".gdshader", ".cfg")
+_SUFFIXES = (".gd", ".gdshader", ".gdshaderinc", ".cfg")
 _LIST = re.compile(r"(PackedStringArray\(|\[)(.*?)[\s,]*([)\]])", re.DOTALL)
 
 

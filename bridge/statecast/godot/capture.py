@@ -16,16 +16,17 @@ import zmq
 from numpy.typing import ArrayLike
 
 from statecast import limits
+from statecast.arrays import U8
 from statecast.errors import InputError, StatecastError
 from statecast.godot.launch import FIXED_TICKS, check_size, run_game
 from statecast.godot.project import Project, find_installed_project
 from statecast.recording import Recorder
-from statecast.render.contract import Picture, Shot
+from statecast.render.contract import Frame, Picture, Shot
 from statecast.scene.camera import Camera
 from statecast.scene.state import Scene
 from statecast.wire import codec, wire_pb2
 from statecast.wire.endpoint import prove
-from statecast.wire.pictures import decode_picture
+from statecast.wire.pictures import decode_picture, encode_frame
 
 _FIRST_TICKS = 2  # CSG meshes and skeletons are not ready in the first.
 _POLL_MILLISECONDS = 100
@@ -175,6 +176,18 @@ class CaptureSession:
         if self._recorder:
             self._recorder.write_captured(answer.captured, parts)
         return picture
+
+    def present(self, frame: Frame, *, view: int = 0) -> U8:
+        """What the player would see of a renderer's frame of this tick: it, under native effects.
+
+        It is no picture of the engine's, so it is not recorded.
+        """
+        message, parts = encode_frame(frame, view, depth=True)
+        underlay = wire_pb2.Underlay(color=bytes(parts[0]), depth=b"".join(parts[1:]))
+        self._camera(view)
+        request = wire_pb2.Capture(camera=message.camera, view=view, color=True, underlay=underlay)
+        _, (pixels,) = self._command(wire_pb2.Command(capture=request))
+        return codec.decode_color(pixels, frame.camera.width, frame.camera.height)
 
     def _camera(self, view: int) -> Camera:
         name = self._project.folder.name

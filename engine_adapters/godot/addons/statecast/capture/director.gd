@@ -58,6 +58,7 @@ func tick() -> void:
 	else:
 		_native.switch_off(_native.viewports.cameras, true)
 		if _wants_effects:
+			_studio.effects.follow()
 			for emitter in _reporter.census.emitters:
 				RenderingServer.particles_request_process(emitter.get_base())
 
@@ -142,7 +143,7 @@ func _send_update(must_audit: bool) -> void:
 
 
 func _send_picture(id: int, capture: Dictionary) -> void:
-	_wants_effects = _wants_effects or capture.get("effects", false)
+	_wants_effects = _wants_effects or capture.get("effects", false) or capture.has("underlay")
 	var result := _studio.take(capture)
 	_link.send(
 		{"captured": result[0].merged({"command": id, "tick": _reporter.tick})}, result.slice(1)

@@ -6,6 +6,7 @@ extends RefCounted
 
 const ScCensus := preload("../scene/census.gd")
 const ScDepthShader := preload("depth.gdshader")
+const ScEffects := preload("../display/effects/effects.gd")
 const ScFloats := preload("../wire/floats.gd")
 const ScLayers := preload("../layers.gd")
 const ScLens := preload("../scene/lens.gd")
@@ -13,6 +14,7 @@ const ScLighting := preload("../scene/lighting.gd")
 const ScNativePass := preload("../display/native_pass.gd")
 const ScOffscreen := preload("../display/offscreen.gd")
 const ScReporter := preload("../scene/reporter.gd")
+const ScScreen := preload("../display/screen.gd")
 const ScStage := preload("stage.gd")
 
 const _LOG18 := 2
@@ -42,12 +44,17 @@ const _VIEWPORT_SETTINGS: Array[StringName] = [
 	&"positional_shadow_atlas_quad_3",
 ]
 
+## For pictures with an underlay, they must be followed in every tick.
+var effects: ScEffects
+
 var _root: Window
 var _census: ScCensus
 var _native: ScNativePass
 var _stage: ScStage
 var _color := ScOffscreen.new()
 var _depth := ScOffscreen.new()
+var _window := ScOffscreen.new()
+var _screen: ScScreen
 var _quad := QuadMesh.new()
 var _settled_lights := []
 var _settled_probes: Dictionary[int, bool] = {}
@@ -58,13 +65,16 @@ func _init(host: Node, reporter: ScReporter, native: ScNativePass) -> void:
 	_census = reporter.census
 	_native = native
 	_stage = ScStage.new(reporter.census, reporter.tracker)
+	effects = ScEffects.new(reporter)
 	_depth.make_plain()
+	_window.disable_3d = true
+	_screen = ScScreen.new(_window, ScLayers.of_view(0))
 	_quad.size = Vector2(2.0, 2.0)
 	_quad.material = ShaderMaterial.new()
 	_quad.material.shader = ScDepthShader
 	_quad.material.render_priority = Material.RENDER_PRIORITY_MAX
-	host.add_child(_color, false, Node.INTERNAL_MODE_BACK)
-	host.add_child(_depth, false, Node.INTERNAL_MODE_BACK)
+	for view: Node in [_color, _depth, _window]:
+		host.add_child(view, false, Node.INTERNAL_MODE_BACK)
 
 
 ## Why a wire `Capture` cannot be taken, or nothing if it can.
@@ -81,7 +91,7 @@ func refusal(capture: Dictionary) -> String:
 		return "the game has no 3D camera at the moment"
 	if _lens(capture) == null:
 		return "Godot draws only perspective and orthographic cameras with square pixels"
-	return ""
+	return _underlay_refusal(capture, size) if capture.has("underlay") else ""
 
 
 ## Returns the wire's `Captured`, then its pixel parts. The window is left held.
@@ -93,6 +103,8 @@ func take(capture: Dictionary) -> Array:
 	var done := capture.merged({"camera": lens.to_message()}, true)
 	var captured := {"capture": done}
 	var result: Array = [captured]
+	if done.erase("underlay"):
+		return result + [_take_over(capture.underlay, lens, camera)]
 	if capture.get("color", false):
 		_match_game(viewport, camera)
 		_settle_probes(cull_mask)
@@ -121,6 +133,34 @@ func take(capture: Dictionary) -> Array:
 		result.append(_take_depth(lens, cull_mask))
 	_stage.strike()
 	return result
+
+
+func _underlay_refusal(capture: Dictionary, size: Vector2i) -> String:
+	if _camera(capture) == null:
+		return "the game has no 3D camera at the moment"
+	if not capture.get("color", false) or capture.get("depth", false) or capture.get("isolate", false):
+		return "a picture with an underlay has colour alone, and isolates nothing"
+	var pixels := size.x * size.y
+	if (
+		len(capture.underlay.get("color", [])) != 3 * pixels
+		or len(capture.underlay.get("depth", [])) not in [0, 4 * pixels]
+	):
+		return "the underlay is not %dx%d, as the camera is" % [size.x, size.y]
+	return ""
+
+
+## What live play would show of this tick if its frame were the wire's `underlay`.
+func _take_over(underlay: Dictionary, lens: ScLens, camera: Camera3D) -> PackedByteArray:
+	effects.follow()
+	_window.order(lens, 0)
+	_screen.set_pixels(lens.size, underlay.color)
+	var depth: PackedByteArray = underlay.get("depth", PackedByteArray())
+	_screen.draw_effects(effects, effects.poses.keys(), lens, camera, depth)
+	_screen.show(lens.size)
+	effects.commit()
+	_draw()
+	effects.strike()
+	return _window.read()
 
 
 func _camera(capture: Dictionary) -> Camera3D:

@@ -5,6 +5,8 @@ extends RefCounted
 signal frame_shown(tick: int)
 signal showing_changed(is_showing: bool)
 
+const ScDebug := preload("debug.gd")
+const ScEffects := preload("effects/effects.gd")
 const ScLayers := preload("../layers.gd")
 const ScLink := preload("../wire/link.gd")
 const ScNativePass := preload("native_pass.gd")
@@ -25,6 +27,8 @@ var render_scale := 1.0
 var _link: ScLink
 var _reporter: ScReporter
 var _native: ScNativePass
+var _effects: ScEffects
+var _debug: ScDebug
 var _is_software := _renders_in_software()
 var _is_first := true
 var _is_cut := false
@@ -37,10 +41,13 @@ var _ticked_at := 0
 var _drawn_at := 0
 
 
-func _init(_host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass) -> void:
+func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass) -> void:
 	_link = link
 	_reporter = reporter
 	_native = native
+	_effects = ScEffects.new(reporter)
+	_debug = ScDebug.new(link)
+	host.add_child(_debug, false, Node.INTERNAL_MODE_BACK)
 
 
 static func _renders_in_software() -> bool:
@@ -80,6 +87,7 @@ func reset() -> void:
 		view.hide()
 	_views = {}
 	_active = []
+	_effects.strike()
 	_native.switch_on()
 	_set_showing([])
 
@@ -89,7 +97,8 @@ func tick(settings: Dictionary) -> void:
 	if _link.is_open:
 		_find_views()
 		var cameras := _native.viewports.cameras
-		var update := _reporter.write(cameras[0] if cameras else null, settings)
+		var update := _reporter.write(cameras[0] if cameras else null, _debug.overrule(settings))
+		_effects.follow()
 		update.views = []
 		for view in _active:
 			update.views.append(view.write(_reporter.tick, render_scale, _is_cut))
@@ -130,7 +139,7 @@ func _find_views() -> void:
 	_active = []
 	for index in cameras.size():
 		if not _views.has(keys[index]):
-			_views[keys[index]] = ScView.new(_free_id(), cameras[index].get_viewport())
+			_views[keys[index]] = ScView.new(_free_id(), cameras[index].get_viewport(), _effects)
 		var view := _views[keys[index]]
 		view.camera = cameras[index]
 		view.camera_seen_at = now
@@ -176,10 +185,15 @@ func _present() -> void:
 	for view in _showing:
 		if view not in showing:
 			view.hide()
+	var is_wiped := _debug.page == "wipe"
+	if is_wiped:
+		cameras = []
+	_effects.displace(_shown_poses(showing))
 
 	# In software, drawing the same frame again would take the renderer's own cores.
 	var is_held := (
 		_is_software
+		and not is_wiped
 		and showing == _showing
 		and showing.size() == _active.size()
 		and Time.get_ticks_usec() - _drawn_at < _HUD_USEC
@@ -189,10 +203,29 @@ func _present() -> void:
 	if is_held:
 		return
 	_drawn_at = Time.get_ticks_usec()
-	var are_new := showing.map(func(view: ScView) -> bool: return view.show())
+	var are_new := showing.map(func(view: ScView) -> bool: return view.show(is_wiped))
+	if are_new.has(true) or showing.is_empty():
+		_effects.commit()
 	_set_showing(showing)
 	if is_showing() and are_new[0]:  # Whoever hears of the change may have switched the pass off.
+		_debug.count_frame(showing[0].latency)
 		frame_shown.emit(showing[0].shown.tick)
+
+
+## Where effects were in the frames' ticks. If those differ, each goes by its nearest camera's.
+static func _shown_poses(views: Array[ScView]) -> Dictionary[ScEffects.ScEffect, Transform3D]:
+	if views.size() == 1:
+		return views[0].newest().poses
+	var poses: Dictionary[ScEffects.ScEffect, Transform3D] = {}
+	var distances := {}
+	for view in views:
+		var moment := view.newest()
+		for effect in moment.poses:
+			var distance := moment.poses[effect].origin.distance_to(moment.lens.world_from_camera.origin)
+			if distance < distances.get(effect, INF):
+				distances[effect] = distance
+				poses[effect] = moment.poses[effect]
+	return poses
 
 
 func _set_showing(showing: Array[ScView]) -> void:

@@ -3,18 +3,25 @@ extends RefCounted
 ##
 ## It lives in the RenderingServer, so the game finds no new node in its viewport.
 
+const ScEffects := preload("effects/effects.gd")
+const ScLens := preload("../scene/lens.gd")
+const ScOverlay := preload("effects/overlay.gd")
+
 ## Below the default canvas, and below a ParallaxBackground's -100.
 const _LAYER := -128
 
-var texture := ImageTexture.new()
-
 var _viewport: Viewport
+var _effects_layer: int
+var _texture := ImageTexture.new()
+## Null until there is an effect to draw.
+var _overlay: ScOverlay
 var _canvas := RenderingServer.canvas_create()
 var _item := RenderingServer.canvas_item_create()
 
 
-func _init(viewport: Viewport) -> void:
+func _init(viewport: Viewport, effects_layer: int) -> void:
 	_viewport = viewport
+	_effects_layer = effects_layer
 	RenderingServer.viewport_attach_canvas(viewport.get_viewport_rid(), _canvas)
 	RenderingServer.viewport_set_canvas_stacking(viewport.get_viewport_rid(), _canvas, _LAYER, 0)
 	RenderingServer.canvas_item_set_parent(_item, _canvas)
@@ -34,20 +41,47 @@ func _notification(what: int) -> void:
 
 func set_pixels(size: Vector2i, rgb: PackedByteArray) -> void:
 	var image := Image.create_from_data(size.x, size.y, false, Image.FORMAT_RGB8, rgb)
-	if Vector2i(texture.get_size()) == size:
-		texture.update(image)
+	if Vector2i(_texture.get_size()) == size:
+		_texture.update(image)
 	else:
-		texture.set_image(image)
+		_texture.set_image(image)
 
 
-## Stretches the frame over a picture of `size` pixels.
-func show(size: Vector2i) -> void:
+## Draws what `camera` sees of `chosen` over the pixels, through `lens` and at its size. `depth` is
+## float32 metres for each of the pixels, or empty. `effects.commit()` must follow.
+func draw_effects(
+	effects: ScEffects, chosen: Array, lens: ScLens, camera: Camera3D, depth: PackedByteArray
+) -> void:
+	var crop := effects.select(chosen, lens, camera.cull_mask, _effects_layer)
+	if crop.patches.is_empty():
+		if _overlay:
+			_overlay.clear()
+		return
+	var size := Vector2i(_texture.get_size())
+	if depth.is_empty():
+		size = Vector2i.ONE
+		depth = PackedFloat32Array([INF]).to_byte_array()
+	var image := Image.create_from_data(size.x, size.y, false, Image.FORMAT_RF, depth)
+	if _overlay == null:
+		_overlay = ScOverlay.new(_viewport, _item, _effects_layer)
+	_overlay.draw(crop, lens, camera, _texture, image)
+
+
+## Stretches the frame over a picture of `size` pixels, or over its right half if `is_wiped`.
+func show(size: Vector2i, is_wiped := false) -> void:
 	var pixels_from_canvas := _viewport.get_stretch_transform() * _viewport.global_canvas_transform
 	RenderingServer.viewport_set_canvas_transform(
 		_viewport.get_viewport_rid(), _canvas, pixels_from_canvas.affine_inverse()
 	)
 	RenderingServer.canvas_item_clear(_item)
-	RenderingServer.canvas_item_add_texture_rect(_item, Rect2(Vector2.ZERO, size), texture.get_rid())
+	RenderingServer.canvas_item_add_texture_rect(_item, Rect2(Vector2.ZERO, size), _texture.get_rid())
+	var half := Rect2(size.x / 2, 0.0, size.x, size.y)
+	RenderingServer.canvas_item_set_custom_rect(_item, is_wiped, half)
+	RenderingServer.canvas_item_set_clip(_item, is_wiped)
+	if is_wiped:
+		RenderingServer.canvas_item_add_rect(_item, Rect2(half.position, Vector2(1.0, size.y)), Color.WHITE)
+	if _overlay:
+		_overlay.stretch(size)
 	RenderingServer.canvas_item_set_visible(_item, true)
 
 

@@ -1,11 +1,14 @@
 extends RefCounted
 ## One viewport's side of live play: its orders, and the frame that it shows.
 
+const ScEffects := preload("effects/effects.gd")
+const ScLayers := preload("../layers.gd")
 const ScLens := preload("../scene/lens.gd")
 const ScOrders := preload("orders.gd")
 const ScScreen := preload("screen.gd")
 const ScViewports := preload("viewports.gd")
 
+const _FLOAT32 := 1
 const _MOST_SIDE := 8192.0
 const _MOST_PIXELS := 7680.0 * 4320.0
 ## A camera that moves this far in a tick has jumped.
@@ -23,6 +26,7 @@ var shown: ScMoment
 ## Seconds from that frame's tick to its showing.
 var latency := 0.0
 
+var _effects: ScEffects
 var _screen: ScScreen
 var _moments: Array[ScMoment] = []
 var _arrived: ScMoment
@@ -35,22 +39,31 @@ class ScMoment:
 	var tick: int
 	var usec := Time.get_ticks_usec()
 	var lens: ScLens
+	## The same at the viewport's size, at which effects are drawn.
+	var full_lens: ScLens
+	var poses: Dictionary[ScEffects.ScEffect, Transform3D]
 	var size: Vector2i
 	var color: PackedByteArray
+	var depth: PackedByteArray
 
 
-func _init(view_id: int, viewport: Viewport) -> void:
+func _init(view_id: int, viewport: Viewport, effects: ScEffects) -> void:
 	id = view_id
-	_screen = ScScreen.new(viewport)
+	_effects = effects
+	_screen = ScScreen.new(viewport, ScLayers.of_view(id))
 
 
 ## The wire's `View` for this tick, which orders a frame if there is room.
 func write(tick: int, render_scale: float, is_cut: bool) -> Dictionary:
-	var size := Vector2(ScViewports.picture_size(camera.get_viewport())) * render_scale
+	var full_size := ScViewports.picture_size(camera.get_viewport())
+	var size := Vector2(full_size) * render_scale
 	size *= minf(1.0, minf(_MOST_SIDE / maxf(size.x, size.y), sqrt(_MOST_PIXELS / size.x / size.y)))
 	var moment := ScMoment.new()
 	moment.tick = tick
 	moment.lens = ScLens.of_node(camera, Vector2i(size).maxi(1))
+	moment.full_lens = ScLens.of_node(camera, full_size)
+	moment.poses = _effects.poses
+	_effects.run_particles(moment.lens)
 	_moments.append(moment)
 	if _moments.size() > _MOMENTS_KEPT:
 		_moments.pop_front()
@@ -63,7 +76,8 @@ func write(tick: int, render_scale: float, is_cut: bool) -> Dictionary:
 	var is_ordered := orders.count() < ScOrders.MOST
 	if is_ordered:
 		orders.place(tick)
-	return {"id": id, "camera": moment.lens.to_message(), "draw": is_ordered, "cut": is_cut}
+	var view := {"id": id, "camera": moment.lens.to_message(), "draw": is_ordered, "cut": is_cut}
+	return view.merged({"depth": not _effects.is_empty()})
 
 
 ## Returns false if the pixels are not what the wire's `Frame` says.
@@ -72,7 +86,10 @@ func take(frame: Dictionary, attachments: Array) -> bool:
 	var header: Dictionary = frame.get("camera", {})
 	var size := Vector2i(header.get("width", 0), header.get("height", 0))
 	var is_legal := mini(size.x, size.y) > 0 and maxi(size.x, size.y) <= _MOST_SIDE
-	if not (is_legal and attachments and attachments[0].size() == size.x * size.y * 3):
+	var has_depth: bool = frame.get("depth", 0) == _FLOAT32
+	var lengths := [size.x * size.y * 3] + ([size.x * size.y * 4] if has_depth else [])
+	var given := attachments.map(func(part: PackedByteArray) -> int: return part.size())
+	if not is_legal or given.slice(0, lengths.size()) != lengths:
 		orders.cancel(tick)
 		return false
 	orders.fill(tick)
@@ -82,6 +99,7 @@ func take(frame: Dictionary, attachments: Array) -> bool:
 	if moment:  # Else it was ordered by a viewport that had this id before.
 		moment.size = size
 		moment.color = attachments[0]
+		moment.depth = attachments[1] if has_depth else PackedByteArray()
 		_arrived = moment
 	return true
 
@@ -94,15 +112,21 @@ func has_frame() -> bool:
 	return shown != null or _arrived != null
 
 
-## Puts the newest frame on screen. Returns whether it is a new one.
-func show() -> bool:
+## Of the frame that `show` would put on screen.
+func newest() -> ScMoment:
+	return _arrived if _arrived else shown
+
+
+## Puts the newest frame on screen, with its effects. Returns whether it is a new one.
+func show(is_wiped: bool) -> bool:
 	var is_new := has_arrival()
 	if is_new:
 		shown = _arrived
 		_arrived = null
 		latency = (Time.get_ticks_usec() - shown.usec) / 1e6
 		_screen.set_pixels(shown.size, shown.color)
-	_screen.show(ScViewports.picture_size(camera.get_viewport()))
+		_screen.draw_effects(_effects, shown.poses.keys(), shown.full_lens, camera, shown.depth)
+	_screen.show(ScViewports.picture_size(camera.get_viewport()), is_wiped)
 	return is_new
 
 

@@ -42,6 +42,10 @@ func refresh() -> void:
 	cameras = []
 	for viewport in _all:
 		var camera := viewport.get_camera_3d()
+		if camera and camera.cull_mask & ScLayers.RESERVED == ScLayers.RESERVED:
+			# A script has asked for every layer, and must not get the add-on's own.
+			var own := camera.cull_mask & ~ScLayers.RESERVED
+			RenderingServer.camera_set_cull_mask(camera.get_camera_rid(), own)
 		if camera and cameras.size() < ScLayers.MOST_VIEWS and _can_replace(viewport):
 			if cameras.is_empty() or _see_alike(cameras[0].cull_mask, camera.cull_mask):
 				cameras.append(camera)

@@ -67,6 +67,24 @@ static func of_message(camera: Dictionary) -> RefCounted:
 	return lens if has_square_pixels and clip[1] == 0.0 and clip[4] == 0.0 else null
 
 
+## What it sees in some of its pixels.
+func cropped(pixels: Rect2i) -> RefCounted:
+	var metres := height / size.y
+	var shift := (Rect2(pixels).get_center() - Vector2(size) / 2.0) * Vector2(metres, -metres)
+	var lens := new()
+	lens.size = pixels.size
+	lens.world_from_camera = world_from_camera
+	lens.is_orthogonal = is_orthogonal
+	lens.height = metres * pixels.size.y
+	lens.near = near
+	lens.far = far
+	if is_orthogonal:  # Godot's has no offset.
+		lens.world_from_camera = world_from_camera.translated_local(Vector3(shift.x, shift.y, 0.0))
+	else:
+		lens.centre = centre + shift
+	return lens
+
+
 ## With OpenGL's depth range.
 func clip_from_camera() -> Projection:
 	var half := Vector2(height * size.aspect(), height) / 2.0

@@ -1,0 +1,83 @@
+extends RefCounted
+## The part of a camera's Environment that lights and fogs effects.
+##
+## It leaves out the background and every pass over the whole picture, which the frame has already.
+
+const ScLighting := preload("../../scene/lighting.gd")
+
+## `fog_mode` comes before `fog_density`, which it resets.
+const _COPIED: Array[StringName] = [
+	&"sky",
+	&"sky_rotation",
+	&"background_energy_multiplier",
+	&"ambient_light_sky_contribution",
+	&"fog_enabled",
+	&"fog_mode",
+	&"fog_light_color",
+	&"fog_light_energy",
+	&"fog_sun_scatter",
+	&"fog_density",
+	&"fog_aerial_perspective",
+	&"fog_height",
+	&"fog_height_density",
+	&"fog_depth_curve",
+	&"fog_depth_begin",
+	&"fog_depth_end",
+]
+const _TONE: Array[StringName] = [
+	&"tonemap_mode",
+	&"tonemap_exposure",
+	&"tonemap_white",
+	&"tonemap_agx_white",
+	&"tonemap_agx_contrast",
+]
+
+var environment := Environment.new()
+var attributes := CameraAttributesPractical.new()
+
+var _copied := _COPIED.duplicate()
+var _default := Environment.new()
+
+
+## With `is_on_canvas`, the background is the viewport's canvas, and the tone map is the game's.
+func _init(is_on_canvas: bool) -> void:
+	environment.background_mode = Environment.BG_CANVAS if is_on_canvas else Environment.BG_KEEP
+	if is_on_canvas:
+		_copied.append_array(_TONE)
+
+
+## No signal reports a change, so call it before each use.
+func follow(camera: Camera3D) -> void:
+	var source := ScLighting.environment_of(camera)
+	source = source if source else _default
+	var values := _light_of(source)
+	for property: StringName in _copied:
+		values[property] = source.get(property)
+	for property: StringName in values:
+		if environment.get(property) != values[property]:
+			environment.set(property, values[property])
+	var exposed := camera.attributes if camera.attributes else camera.get_world_3d().camera_attributes
+	attributes.exposure_multiplier = exposed.exposure_multiplier if exposed else 1.0
+
+
+## Light that comes from the background must now be named by what the background was.
+static func _light_of(source: Environment) -> Dictionary:
+	var light := {
+		&"ambient_light_source": source.ambient_light_source,
+		&"ambient_light_color": source.ambient_light_color,
+		&"ambient_light_energy": source.ambient_light_energy,
+		&"reflected_light_source": source.reflected_light_source,
+	}
+	var is_ambient := source.ambient_light_source == Environment.AMBIENT_SOURCE_BG
+	if source.background_mode == Environment.BG_SKY:
+		if is_ambient:
+			light[&"ambient_light_source"] = Environment.AMBIENT_SOURCE_SKY
+		if source.reflected_light_source == Environment.REFLECTION_SOURCE_BG:
+			light[&"reflected_light_source"] = Environment.REFLECTION_SOURCE_SKY
+	elif is_ambient and source.background_mode <= Environment.BG_COLOR:
+		light[&"ambient_light_source"] = Environment.AMBIENT_SOURCE_COLOR
+		light[&"ambient_light_color"] = source.background_color
+		light[&"ambient_light_energy"] = source.background_energy_multiplier
+		if source.background_mode == Environment.BG_CLEAR_COLOR:
+			light[&"ambient_light_color"] = RenderingServer.get_default_clear_color()
+	return light

@@ -1,0 +1,138 @@
+extends RefCounted
+## One node that is drawn natively, and where in the world it may draw.
+
+const ScMaterials := preload("../../scene/materials.gd")
+const ScReach := preload("reach.gd")
+
+## Its settings are read again after this many seconds, because no signal reports a change.
+const _STUDY_SECONDS := 0.25
+## A trail is kept in this many pieces for each lifetime of its particles.
+const _TRAIL_PIECES := 6
+
+## A shader that uses any of these may draw outside its mesh, or needs the whole picture.
+static var _roams := RegEx.create_from_string(
+	r"\bvoid\s+vertex\b|#include|\b(SCREEN_UV|FRAGCOORD|VIEWPORT_SIZE|PROJECTION_MATRIX)\b"
+)
+
+## The game may free it at any time.
+var node: VisualInstance3D
+var is_emitter: bool
+## Whether it may draw anywhere in a picture that has its `box` in view.
+var is_unbounded := false
+
+var _is_billboard := false
+var _reach := 0.0
+var _fall: Vector3
+var _unstudied_seconds := INF
+## Where an emitter has been, the newest first.
+var _trail: Array[AABB] = []
+var _piece_age := 0.0
+
+
+func _init(drawn: VisualInstance3D) -> void:
+	node = drawn
+	is_emitter = node is GPUParticles3D or node is CPUParticles3D
+
+
+## False if it is hidden, or is an emitter with no particles.
+func is_drawing() -> bool:
+	if not node.is_visible_in_tree():
+		return false
+	if node is GPUParticles3D:
+		return not RenderingServer.particles_is_inactive(node.get_base())
+	if node is CPUParticles3D:
+		return RenderingServer.multimesh_get_visible_instances(node.get_base()) != 0
+	return true
+
+
+## Whether it can be drawn where it was. Such particles are kept relative to where their node is.
+func can_be_posed() -> bool:
+	return node is not CPUParticles3D or node.local_coords
+
+
+## Call it in each tick in which it draws.
+func follow(pose: Transform3D, seconds: float) -> void:
+	_unstudied_seconds += seconds
+	if not is_emitter or node.local_coords:
+		return
+	if node.can_process():
+		_piece_age += seconds * node.speed_scale
+	if _trail.is_empty() or _piece_age > node.lifetime / _TRAIL_PIECES:
+		_piece_age = 0.0
+		_trail.push_front(AABB(pose.origin, Vector3.ZERO))
+		_trail.resize(mini(_trail.size(), _TRAIL_PIECES + 2))
+	_trail[0] = _trail[0].expand(pose.origin)
+
+
+## The box by which the renderer culls an emitter.
+func visibility_box(pose: Transform3D) -> AABB:
+	return pose * (node.visibility_aabb as AABB)
+
+
+## What it covers in the world, with its node at `pose`. This also sets `is_unbounded`.
+func box(pose: Transform3D) -> AABB:
+	if _unstudied_seconds > _STUDY_SECONDS:
+		_study()
+	var scale := pose.basis.get_scale().abs()
+	var stretch := maxf(1.0, scale[scale.max_axis_index()])
+	var covered := AABB(pose.origin, Vector3.ZERO)
+	if is_emitter and _reach == INF:
+		return visibility_box(pose) if node.visibility_aabb.has_volume() else covered.grow(1e4)
+	if is_emitter:
+		for piece in _trail:
+			covered = covered.merge(piece)
+		var fall := pose.basis * _fall if node.local_coords else _fall
+		return covered.merge(AABB(covered.position + fall, covered.size)).grow(_reach * stretch)
+	var own := node.get_aabb()
+	if node is GeometryInstance3D:
+		own = node.custom_aabb if node.custom_aabb != AABB() else own
+		own = own.grow(node.extra_cull_margin + _reach)
+	return covered.grow(ScReach.radius_of(own) * stretch) if _is_billboard else pose * own
+
+
+func _study() -> void:
+	_unstudied_seconds = 0.0
+	_reach = ScReach.of(node) if is_emitter else 0.0
+	_fall = ScReach.fall_of(node) if is_emitter else Vector3.ZERO
+	_is_billboard = false
+	is_unbounded = _reach == INF or node.get(&"fixed_size") == true
+	for material in _materials():
+		while material:
+			_study_material(material)
+			material = material.next_pass
+	var is_deformed: bool = (
+		node is SoftBody3D
+		or (node is MeshInstance3D and (node.get_skin_reference() or node.get_blend_shape_count() > 0))
+	)
+	if is_deformed:  # Its box is that of the mesh at rest.
+		is_unbounded = true
+		_reach += 2.0 * node.get_aabb().size.length()
+
+
+func _study_material(material: Material) -> void:
+	if material is ShaderMaterial and material.shader:
+		is_unbounded = is_unbounded or _roams.search(material.shader.code) != null
+	elif material is BaseMaterial3D:
+		_is_billboard = _is_billboard or material.billboard_mode != BaseMaterial3D.BILLBOARD_DISABLED
+		_reach += absf(material.grow_amount) if material.grow else 0.0
+		is_unbounded = (
+			is_unbounded
+			or material.fixed_size
+			or material.use_point_size
+			or material.refraction_enabled
+			or material.get(&"use_fov_override") == true
+		)
+
+
+func _materials() -> Array[Material]:
+	var materials: Array[Material] = [node.get(&"material_override"), node.get(&"material_overlay")]
+	var meshes: Array[Mesh] = []
+	if is_emitter:
+		meshes = ScReach.meshes_of(node)
+	elif node is MeshInstance3D:
+		meshes.append(node.mesh)
+	elif node is MultiMeshInstance3D and node.multimesh:
+		meshes.append(node.multimesh.mesh)
+	for mesh: Mesh in meshes.filter(is_instance_valid):
+		materials.append_array(ScMaterials.of(node, mesh))
+	return materials

@@ -1,0 +1,187 @@
+extends RefCounted
+## Draws one view's effects into patches of its frame.
+##
+## The patches start as the frame's own light and depth, so that every blend mode, refraction and
+## soft edge works as it does in the game. It is a viewport that no node stands for.
+
+const ScAmbience := preload("ambience.gd")
+const ScBackdropShader := preload("backdrop.gdshader")
+const ScCrop := preload("crop.gd")
+const ScLens := preload("../../scene/lens.gd")
+const ScLighting := preload("../../scene/lighting.gd")
+const ScPatchShader := preload("patch.gdshader")
+const ScTone := preload("tone.gd")
+
+## A new size means new buffers. So sizes go in steps, and shrink only after this many frames.
+const _SIZE_STEP := 32
+const _SHRINK_FRAMES := 20
+## A frame's depth is trusted to within the width of this many of its pixels.
+const _SLACK_PIXELS := 1.5
+
+## The Compatibility renderer tone maps each surface before it blends, and the others after.
+var _is_on_canvas := RenderingServer.get_current_rendering_method() == "gl_compatibility"
+var _parent: Viewport
+var _ambience := ScAmbience.new(_is_on_canvas)
+var _compositor := Compositor.new()
+var _depth := ImageTexture.new()
+var _backdrop := ShaderMaterial.new()
+var _patch := ShaderMaterial.new()
+var _mesh := _quads()
+var _scenario: RID
+var _tone := {}
+var _picture := Vector2.ONE
+var _size := Vector2i.ZERO
+var _oversized_frames := 0
+
+var _viewport := RenderingServer.viewport_create()
+var _camera := RenderingServer.camera_create()
+var _instance := RenderingServer.instance_create()
+var _canvas := RenderingServer.canvas_create()
+var _background := RenderingServer.canvas_item_create()
+var _item := RenderingServer.canvas_item_create()
+
+
+## It shows the patches in `parent`, over the canvas item `frame`, and draws what is on `layer`.
+func _init(parent: Viewport, frame: RID, layer: int) -> void:
+	_parent = parent
+	_backdrop.shader = ScBackdropShader
+	_backdrop.render_priority = Material.RENDER_PRIORITY_MIN
+	_mesh.surface_set_material(0, _backdrop)
+	RenderingServer.instance_set_base(_instance, _mesh.get_rid())
+	RenderingServer.instance_set_layer_mask(_instance, layer)
+	RenderingServer.instance_geometry_set_cast_shadows_setting(
+		_instance, RenderingServer.SHADOW_CASTING_SETTING_OFF
+	)
+	RenderingServer.instance_geometry_set_flag(
+		_instance, RenderingServer.INSTANCE_FLAG_USE_BAKED_LIGHT, false
+	)
+	RenderingServer.camera_set_cull_mask(_camera, layer)
+	RenderingServer.camera_set_environment(_camera, _ambience.environment.get_rid())
+	RenderingServer.camera_set_camera_attributes(_camera, _ambience.attributes.get_rid())
+	RenderingServer.camera_set_compositor(_camera, _compositor.get_rid())
+	RenderingServer.canvas_item_set_parent(_item, frame)
+	RenderingServer.canvas_item_set_default_texture_filter(
+		_item, RenderingServer.CANVAS_ITEM_TEXTURE_FILTER_NEAREST
+	)
+	if _is_on_canvas:
+		RenderingServer.viewport_attach_canvas(_viewport, _canvas)
+		RenderingServer.canvas_item_set_parent(_background, _canvas)
+	else:
+		_patch.shader = ScPatchShader
+		RenderingServer.canvas_item_set_material(_item, _patch.get_rid())
+		RenderingServer.viewport_set_use_hdr_2d(_viewport, true)
+	RenderingServer.viewport_attach_camera(_viewport, _camera)
+	RenderingServer.viewport_set_positional_shadow_atlas_size(_viewport, 0)
+	RenderingServer.viewport_set_update_mode(_viewport, RenderingServer.VIEWPORT_UPDATE_DISABLED)
+	RenderingServer.viewport_set_parent_viewport(_viewport, parent.get_viewport_rid())  # Drawn first.
+	RenderingServer.viewport_set_active(_viewport, true)
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_PREDELETE:
+		for rid: RID in [_item, _viewport, _background, _canvas, _instance, _camera]:
+			RenderingServer.free_rid(rid)
+
+
+func clear() -> void:
+	RenderingServer.canvas_item_clear(_item)
+
+
+## Fits the patches to a picture of `size`, which may have changed since their tick.
+func stretch(size: Vector2) -> void:
+	RenderingServer.canvas_item_set_transform(_item, Transform2D().scaled(size / _picture))
+
+
+## Has the renderer's next frame draw `crop` of what `lens` sees, with the settings of `camera`.
+## The frame is `color` and `depth`, at any size.
+func draw(crop: ScCrop, lens: ScLens, camera: Camera3D, color: Texture2D, depth: Image) -> void:
+	_picture = lens.size
+	var view := _place(crop.bounds(), lens.size)
+	if camera.get_world_3d().scenario != _scenario:
+		_scenario = camera.get_world_3d().scenario
+		RenderingServer.viewport_set_scenario(_viewport, _scenario)
+		RenderingServer.instance_set_scenario(_instance, _scenario)
+	RenderingServer.viewport_set_msaa_3d(_viewport, camera.get_viewport().msaa_3d as int)
+	RenderingServer.viewport_set_update_mode(_viewport, RenderingServer.VIEWPORT_UPDATE_ONCE)
+	var cropped: ScLens = lens.cropped(view)
+	cropped.apply(_camera)
+	_ambience.follow(camera)
+
+	var in_view := Vector3(cropped.centre.x, cropped.centre.y, -cropped.near)
+	RenderingServer.instance_set_transform(_instance, cropped.world_from_camera.translated_local(in_view))
+	_set_depth(depth, lens)
+	_set_patches(crop.patches, view, lens.size)
+	if _is_on_canvas:
+		RenderingServer.canvas_item_clear(_background)
+		var whole := Rect2(-view.position, lens.size)
+		RenderingServer.canvas_item_add_texture_rect(_background, whole, color.get_rid())
+	else:
+		_backdrop.set_shader_parameter(&"frame_color", color)
+		_patch.set_shader_parameter(&"is_canvas_linear", _parent.use_hdr_2d)
+		_set_tone(ScTone.uniforms(ScLighting.environment_of(camera)))
+
+
+## A unit square for each patch, with its index as Z.
+static func _quads() -> ArrayMesh:
+	var corners := PackedVector3Array()
+	for patch in ScCrop.MOST_PATCHES:
+		for corner: int in [0, 1, 2, 2, 1, 3]:
+			corners.append(Vector3(corner & 1, corner >> 1, patch))
+	var arrays := []
+	arrays.resize(Mesh.ARRAY_MAX)
+	arrays[Mesh.ARRAY_VERTEX] = corners
+	var mesh := ArrayMesh.new()
+	mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
+	mesh.custom_aabb = AABB(-Vector3.ONE, 2.0 * Vector3.ONE)
+	return mesh
+
+
+## The part of the picture that the viewport draws, which holds `needed`.
+func _place(needed: Rect2i, picture: Vector2i) -> Rect2i:
+	var stepped := (needed.size + Vector2i.ONE * (_SIZE_STEP - 1)) / _SIZE_STEP * _SIZE_STEP
+	_oversized_frames = _oversized_frames + 1 if stepped.min(picture) != _size else 0
+	var size := stepped if _oversized_frames > _SHRINK_FRAMES else stepped.max(_size)
+	size = size.min(picture).maxi(2)
+	if size != _size:
+		_size = size
+		_oversized_frames = 0
+		RenderingServer.viewport_set_size(_viewport, size.x, size.y)
+	return Rect2i(needed.position.min(picture - size), size)
+
+
+func _set_depth(depth: Image, lens: ScLens) -> void:
+	if Vector2i(_depth.get_size()) == depth.get_size():
+		_depth.update(depth)
+	else:
+		_depth.set_image(depth)
+	_backdrop.set_shader_parameter(&"frame_depth", _depth)
+	var slack := _SLACK_PIXELS * lens.height / depth.get_height()
+	_backdrop.set_shader_parameter(
+		&"slack", Vector2(slack, 0.0) if lens.is_orthogonal else Vector2(0.0, slack / lens.near)
+	)
+
+
+func _set_patches(patches: Array[Rect2i], view: Rect2i, picture: Vector2i) -> void:
+	var in_view := PackedVector4Array()
+	var texture := RenderingServer.viewport_get_texture(_viewport)
+	clear()
+	for patch in patches:
+		var source := Rect2i(patch.position - view.position, patch.size)
+		in_view.append(_fractions(source, view.size))
+		RenderingServer.canvas_item_add_texture_rect_region(_item, patch, texture, source)
+	in_view.resize(ScCrop.MOST_PATCHES)
+	_backdrop.set_shader_parameter(&"patches", in_view)
+	_backdrop.set_shader_parameter(&"view", _fractions(view, picture))
+
+
+static func _fractions(rect: Rect2, of: Vector2) -> Vector4:
+	var corner := rect.position / of
+	return Vector4(corner.x, corner.y, rect.size.x / of.x, rect.size.y / of.y)
+
+
+func _set_tone(tone: Dictionary) -> void:
+	if tone != _tone:
+		_tone = tone
+		for uniform: String in tone:
+			_backdrop.set_shader_parameter(uniform, tone[uniform])
+			_patch.set_shader_parameter(uniform, tone[uniform])

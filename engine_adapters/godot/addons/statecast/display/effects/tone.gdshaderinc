@@ -1,0 +1,40 @@
+// A tone map that can be undone. tone.gd fits it to the game's own, which is what effects need.
+// A frame comes back unchanged however well it fits, because the two ways are each other's inverse.
+
+uniform mat3 inset = mat3(1.0);
+uniform mat3 outset = mat3(1.0);
+uniform mat3 inverse_inset = mat3(1.0);
+uniform mat3 inverse_outset = mat3(1.0);
+// Above the knee, the curve is a quadratic over a quadratic, of the distance from the knee.
+uniform vec3 numerator = vec3(0.0, 1.0, 0.0);
+uniform vec3 denominator = vec3(0.0, 0.0, 1.0);
+// Below it, if it is above zero, the curve is p / (p + toe), where p is a power of the light.
+uniform float knee = 0.0;
+uniform float toe = 1.0;
+uniform float power = 1.0;
+
+vec3 shown_from_light(vec3 light) {
+	vec3 x = max(inset * light, 0.0);
+	vec3 s = max(x - knee, 0.0);
+	vec3 y = (s * (numerator.x * s + numerator.y) + numerator.z)
+			/ (s * (denominator.x * s + denominator.y) + denominator.z) + knee;
+	if (knee > 0.0) {
+		vec3 p = pow(x + 1e-9, vec3(power));
+		y = mix(y, p / (p + toe), lessThan(x, vec3(knee)));
+	}
+	return outset * y;
+}
+
+vec3 light_from_shown(vec3 shown) {
+	vec3 y = max(inverse_outset * shown, 0.0);
+	vec3 s = max(y - knee, 0.0);
+	vec3 a = numerator.x - s * denominator.x;
+	vec3 b = numerator.y - s * denominator.y;
+	vec3 c = numerator.z - s * denominator.z;
+	vec3 x = -2.0 * c / (b + sqrt(max(b * b - 4.0 * a * c, 0.0))) + knee; // This root allows a = 0.
+	if (knee > 0.0) {
+		vec3 low = min(y, knee);
+		x = mix(x, pow(toe * low / (1.0 - low) + 1e-12, vec3(1.0 / power)), lessThan(y, vec3(knee)));
+	}
+	return inverse_inset * x;
+}
