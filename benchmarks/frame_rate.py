@@ -1,10 +1,11 @@
 """Counts new frames shown a second in a running game, against Godot's own renderer.
 
-    python benchmarks/frame_rate.py GAME [--look X.look] [--renderer look] [--json]
+    python benchmarks/frame_rate.py GAME [--look X.look] [--renderer look] [--scene S] [--json]
 
-One run of the game plays the same scripted input twice, in real time: with its own picture, then
-with the service's. Each is first played untimed, so that shaders are compiled. A frame that stays
-on screen counts once. The game needs the add-on, and is not changed.
+One run of the game plays the same scripted input three times, in real time: with its own picture,
+with the service's under native effects, and with the service's alone. The first two are also played
+untimed, so that shaders are compiled. A frame that stays on screen counts once, and on a split
+screen it takes a new one in every view. The game needs the add-on, and is not changed.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from typing import Any
 import psutil
 
 from statecast.errors import StatecastError
-from statecast.godot.capture import CaptureSession
+from statecast.godot.capture import CaptureSession, find_scene
 from statecast.godot.launch import TICKS_A_SECOND, parse_size, run_game
 from statecast.godot.process import Child
 from statecast.godot.project import find_installed_project
@@ -45,6 +46,9 @@ class Result:
     native_fps: float
     statecast_fps: float
     ratio: float
+    fps_without_effects: float
+    effects_ms: float  # What native effects add to a frame's time. It is a difference of two runs.
+    views: int
     ticks_a_second: float  # How often the game itself ran, while the service drew.
     frame_age_ms: float  # From a tick to the showing of its frame: a mean, in whole ticks.
     fallback_frames: int  # The game's own, shown while the service should have been drawing.
@@ -70,10 +74,12 @@ def serving(renderer: str, look: Path | None, token: str) -> Iterator[tuple[Chil
 def measure(arguments: argparse.Namespace) -> Result:
     project = find_installed_project(arguments.game)
     width, height = parse_size(arguments.size)
-    with CaptureSession(project.folder, width=width, height=height) as session:
+    scene = arguments.scene and find_scene(project, arguments.scene)
+    with CaptureSession(project.folder, width=width, height=height, scene=scene) as session:
         actions = playable(session.actions)
     longest = max(arguments.seconds, arguments.warm_up)
     plan = {
+        "scene": scene or "",
         "seconds": arguments.seconds,
         "warm_up_seconds": arguments.warm_up,
         "inputs": list(
@@ -103,7 +109,7 @@ def measure(arguments: argparse.Namespace) -> Result:
             silent=True,
             on_line=on_line,
         ) as game:
-            peak = watch(game, service, STARTUP_SECONDS + 4 * longest)
+            peak = watch(game, service, STARTUP_SECONDS + 5 * longest)
             if not counts:
                 raise game.failure("the game ended before it was measured")
     return summarise(counts, peak)
@@ -125,11 +131,12 @@ def watch(game: Child, service: Child, seconds: float) -> int:
 
 
 def summarise(counts: dict[str, Any], peak_bytes: int) -> Result:
-    native, served = counts["native"], counts["service"]
-    if not served["service_frames"]:
+    native, served, bare = counts["native"], counts["service"], counts["bare"]
+    if not served["service_frames"] or not bare["service_frames"]:
         raise StatecastError("the game showed none of the service's frames")
     native_fps = native["native_frames"] / native["seconds"]
     statecast_fps = served["service_frames"] / served["seconds"]
+    bare_fps = bare["service_frames"] / bare["seconds"]
     tick_rate = served["ticks"] / served["seconds"]
     return Result(
         width=counts["size"][0],
@@ -139,6 +146,9 @@ def summarise(counts: dict[str, Any], peak_bytes: int) -> Result:
         native_fps=round(native_fps, 2),
         statecast_fps=round(statecast_fps, 2),
         ratio=round(statecast_fps / native_fps, 2),
+        fps_without_effects=round(bare_fps, 2),
+        effects_ms=round(1000 / statecast_fps - 1000 / bare_fps, 1),
+        views=served["views"],
         ticks_a_second=round(tick_rate, 1),
         frame_age_ms=round(1000 * served["ticks_behind"] / served["service_frames"] / tick_rate, 1),
         fallback_frames=served["native_frames"],
@@ -157,6 +167,7 @@ def main() -> None:
     parser.add_argument("game", type=Path)
     parser.add_argument("--look", type=Path)
     parser.add_argument("--renderer", default="look")
+    parser.add_argument("--scene", help="in place of the main scene")
     parser.add_argument("--size", default="640x360")
     parser.add_argument("--seconds", type=seconds, default=20.0, help="timed, for each picture")
     parser.add_argument("--warm-up", type=seconds, default=15.0, help="untimed, for each picture")
@@ -173,6 +184,9 @@ def main() -> None:
     print(f"{result.width}x{result.height} on {result.cores} cores, {result.video_adapter}")
     print(f"Godot's own picture  {result.native_fps:6.1f} frames a second")
     print(f"Statecast            {result.statecast_fps:6.1f} new frames a second, {result.ratio}x")
+    print(f"Without effects      {result.fps_without_effects:6.1f} new frames a second")
+    print(f"Native effects cost  {result.effects_ms:6.1f} ms a frame")
+    print(f"Views                {result.views:6d}")
     print(f"The game ran         {result.ticks_a_second:6.1f} ticks a second")
     print(f"Age of a frame       {result.frame_age_ms:6.1f} ms")
     print(f"Fallback frames      {result.fallback_frames:6d}")

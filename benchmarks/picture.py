@@ -1,18 +1,23 @@
 """How near a look comes to a Godot game's own picture, in a run that the bake never saw.
 
-    python benchmarks/picture.py GAME --look X.look [--sheet X.png] [--json]
+    python benchmarks/picture.py GAME --look X.look [--scene S] [--sheet X.png] [--json]
 
-The game is played from its own camera, with other input and another seed than a survey's. Each of
-the engine's frames is compared with the look's frame of the same tick: once as the player sees it,
-and once without what the state does not describe, such as particles. Frames that are nearly all
-sky are passed over, because they would flatter every figure.
+The game is played from its own cameras, with other input and another seed than a survey's. Each of
+the engine's frames is compared with the look's frame of the same tick, in three ways:
+
+    as played        the look under native effects, as the player sees it, against the game's own
+    with effects     the look alone against the same, which shows what native effects bring
+    without effects  the look alone against the game without what the state does not describe
+
+A recording has no game to draw effects, so it gives the last two. Every view of a split screen
+counts. Frames that are nearly all sky are passed over, because they would flatter every figure.
 """
 
 import dataclasses
 import itertools
 import json
 import sys
-import tempfile
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -26,32 +31,50 @@ from statecast.errors import StatecastError
 from statecast.godot.capture import CaptureSession
 from statecast.godot.launch import parse_size
 from statecast.recording import read_pictures
-from statecast.render.contract import Picture
+from statecast.render.contract import Frame, Picture
 from statecast_neural.bake.autoplay import random_inputs
 from statecast_neural.evaluation import compare, save_side_by_side
 from statecast_neural.look.file import load_look
-from statecast_neural.metrics import measure
+from statecast_neural.look.model import Look
+from statecast_neural.look.renderer import LookRenderer
+from statecast_neural.metrics import Comparison, measure
 
 SEED = 1234
 LEAST_COVER = 0.1
 
+Comparisons = dict[str, list[Comparison]]  # By the way of comparing.
+
 
 def play(
-    game: Path,
-    size: str,
-    inputs: Iterable[tuple[int, dict[str, float]]] | None,
-    frames: int,
-    record: Path,
-) -> None:
-    width, height = parse_size(size)
-    with CaptureSession(game, width=width, height=height, record=record, seed=SEED) as session:
-        session.capture(effects=True)  # Particles only run from the first picture that has them.
-        session.step(90)
-        steps = list(inputs or itertools.islice(random_inputs(session.actions, SEED), frames))
-        for ticks, actions in track(steps, "Playing", console=Console(stderr=True)):
-            session.step(ticks, actions)
-            session.capture(effects=True)
-            session.capture()
+    session: CaptureSession, look: Look, steps: Iterable[tuple[int, dict[str, float]]]
+) -> Comparisons:
+    stream = LookRenderer(look).open_stream({})
+    ways: Comparisons = {"as_played": [], "with_effects": [], "without_effects": []}
+    views: Comparisons = defaultdict(list)
+    session.capture(effects=True)  # Particles only run from the first picture that has them.
+    session.step(90)
+    for ticks, actions in track(list(steps), "Playing", console=Console(stderr=True)):
+        session.step(ticks, actions)
+        for view in range(len(session.shots())):
+            own, bare = session.capture(view=view, effects=True), session.capture(view=view)
+            if not shows_enough(bare):
+                continue
+            rgb, drawing = stream.draw(bare.shot)
+            part, frame = drawing.part.copy(), Frame(0, bare.shot.camera, rgb, drawing.depth)
+            played = Comparison(own, session.present(frame, view=view), part)
+            ways["as_played"].append(played)
+            ways["with_effects"].append(Comparison(own, rgb, part))
+            ways["without_effects"].append(Comparison(bare, rgb, part))
+            views[f"as_played_in_view_{view}"].append(played)
+    return ways | views if len(views) > 1 else ways
+
+
+def replay(recording: Path, look: Look) -> Comparisons:
+    pictures = list(filter(shows_enough, itertools.islice(read_pictures(recording), 1, None)))
+    return {
+        name: compare(look, [each for each in pictures if each.effects == effects])
+        for name, effects in (("with_effects", True), ("without_effects", False))
+    }
 
 
 def shows_enough(picture: Picture) -> bool:
@@ -63,6 +86,7 @@ def shows_enough(picture: Picture) -> bool:
 def main(
     game: Annotated[Path, typer.Argument(help="A Godot project, or an earlier run's --record.")],
     look: Annotated[Path, typer.Option()],
+    scene: Annotated[str | None, typer.Option(help="In place of the main scene.")] = None,
     frames: int = 100,
     size: str = "640x360",
     script: Annotated[
@@ -73,17 +97,18 @@ def main(
     as_json: Annotated[bool, typer.Option("--json")] = False,
 ) -> None:
     baked = load_look(look)
-    with tempfile.TemporaryDirectory() as scratch:
-        recording = game if game.is_file() else record or Path(scratch, "run.mcap")
-        if recording != game:
-            play(game, size, script and json.loads(script.read_bytes()), frames, recording)
-        pictures = list(filter(shows_enough, itertools.islice(read_pictures(recording), 1, None)))
-    figures = {}
-    for name, effects in (("with_effects", True), ("without_effects", False)):
-        comparisons = compare(baked, [each for each in pictures if each.effects == effects])
-        figures[name] = measure(comparisons)
-        if sheet and effects and comparisons:
-            save_side_by_side(comparisons, sheet)
+    if game.is_file():
+        ways = replay(game, baked)
+    else:
+        width, height = parse_size(size)
+        with CaptureSession(
+            game, width=width, height=height, scene=scene, record=record, seed=SEED
+        ) as session:
+            steps = itertools.islice(random_inputs(session.actions, SEED), frames)
+            ways = play(session, baked, json.loads(script.read_bytes()) if script else steps)
+    figures = {name: measure(comparisons) for name, comparisons in ways.items()}
+    if sheet and (shown := next(iter(ways.values()))):
+        save_side_by_side(shown, sheet)
     if as_json:
         print(json.dumps({name: dataclasses.asdict(each) for name, each in figures.items()}))
         return

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from statecast import Boxes, Projector
+from tests.godot import rig
 
 POINTS = [(0, 0, -6), (1.5, 0.8, -5), (-2, -1, -9)]
 
@@ -79,3 +80,32 @@ def test_a_box_fixed_to_a_camera_that_physics_moves_at_10_hz_stays_still(play, c
     assert np.abs(places - np.round(places)).max() > 0.1  # Some lie between physics ticks.
     assert shots[0].maps.identity.any()
     assert all(np.array_equal(shot.maps.identity, shots[0].maps.identity) for shot in shots)
+
+
+def test_switching_cameras_is_one_cut_and_frames_follow_the_new_one(play):
+    cuts = []
+    play.shot("box(Vector3(0, 0, -5))")
+    play.painter.reset = lambda: cuts.append(len(play.painter.shots))
+    play.shot("camera.position.x = 0.5")
+    assert not cuts
+    shot = play.shot("add(Camera3D.new(), {'position': Vector3(1, 0, 0)}).make_current()")
+    assert shot.camera.world_from_camera[0, 3] == 1
+    (first,) = cuts
+    places = [shot.camera.world_from_camera[0, 3] for shot in play.painter.shots]
+    assert places[first - 1 : first + 1] == [0.5, 1]
+
+
+@pytest.mark.parametrize("keep", ["KEEP_HEIGHT", "KEEP_WIDTH"])
+def test_a_frustum_camera_sees_what_godot_draws(game, keep):
+    """Under KEEP_WIDTH, `unproject_position` disagrees with the renderer, so pixels decide."""
+    game.run(f"""
+        box(Vector3(0.3, 0.2, -4)).material_override = paint(Color.WHITE)
+        camera.keep_aspect = Camera3D.{keep}
+        camera.set_frustum(0.2, Vector2(0.03, -0.02), 0.1, 50)
+        camera.h_offset = -0.4
+        await get_tree().create_timer(0.1).timeout
+    """)
+    drawn = game.screenshot()[..., 0] > 128
+    with rig.playing(game) as play:
+        assert drawn.sum() > 100
+        assert ((play.shot().maps.identity > 0) != drawn).sum() <= 2

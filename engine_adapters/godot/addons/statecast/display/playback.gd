@@ -74,6 +74,7 @@ func shown_frame() -> Dictionary:
 	var shown := _showing[0].shown
 	return {
 		"tick": shown.tick,
+		"view_ticks": _showing.map(func(view: ScView) -> int: return view.shown.tick),
 		"transform": shown.lens.world_from_camera,
 		"projection": shown.lens.clip_from_camera(),
 		"size": shown.size,

@@ -10,6 +10,8 @@ const ScLens := preload("../../scene/lens.gd")
 const ScReporter := preload("../../scene/reporter.gd")
 const ScSun := preload("sun.gd")
 
+const SETTING := "statecast/display/native_effects"
+
 ## Those that draw in this tick, and where they are. Each tick has a dictionary of its own.
 var poses: Dictionary[ScEffect, Transform3D] = {}
 
@@ -39,6 +41,8 @@ func follow() -> void:
 	var known := _effects
 	_effects = {}
 	poses = {}
+	if not ProjectSettings.get_setting(SETTING, true):
+		return
 	for node in _reporter.native_nodes():
 		var effect: ScEffect = known.get(node.get_instance_id())
 		effect = effect if effect else ScEffect.new(node)
