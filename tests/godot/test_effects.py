@@ -31,7 +31,7 @@ EFFECTS = """
     dust.draw_pass_1.size *= 0.4
     add(GPUParticles3D.new(), dust).position = Vector3(-5, 1, -7)
     var sparks = {"mesh": dust.draw_pass_1, "preprocess": 1, "gravity": Vector3(0, -4, 0)}
-    add(CPUParticles3D.new(), sparks).position = Vector3(-5, -1, -7)
+    add(CPUParticles3D.new(), sparks.merged({"position": Vector3(-5, -1, -7)}))
     kept.environment = main.get_node("World").environment.duplicate()
     camera.environment = kept.environment
 """

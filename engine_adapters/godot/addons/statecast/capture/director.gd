@@ -36,6 +36,7 @@ func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass)
 	_link = link
 	_reporter = reporter
 	_native = native
+	reporter.prepare_for_capture()
 	_studio = ScStudio.new(host, reporter, native)
 	host.add_child(_extras, false, Node.INTERNAL_MODE_BACK)
 
@@ -134,6 +135,7 @@ func _send_update(must_audit: bool) -> void:
 	if must_audit:
 		_reporter.tracker.audit_all()
 	var cameras := _native.viewports.cameras
+	_reporter.cameras = cameras
 	var update := _reporter.write(cameras[0] if cameras else null, {})
 	update.views = []
 	for camera in cameras:

@@ -6,7 +6,7 @@ extends RefCounted
 
 const ScCensus := preload("../scene/census.gd")
 const ScDepthShader := preload("depth.gdshader")
-const ScEffects := preload("../display/effects/effects.gd")
+const ScRoster := preload("../display/effects/roster.gd")
 const ScFloats := preload("../wire/floats.gd")
 const ScLayers := preload("../layers.gd")
 const ScLens := preload("../scene/lens.gd")
@@ -45,7 +45,7 @@ const _VIEWPORT_SETTINGS: Array[StringName] = [
 ]
 
 ## For pictures with an underlay, they must be followed in every tick.
-var effects: ScEffects
+var effects: ScRoster
 
 var _root: Window
 var _census: ScCensus
@@ -65,7 +65,7 @@ func _init(host: Node, reporter: ScReporter, native: ScNativePass) -> void:
 	_census = reporter.census
 	_native = native
 	_stage = ScStage.new(reporter.census, reporter.tracker)
-	effects = ScEffects.new(reporter)
+	effects = ScRoster.new(reporter)
 	_depth.make_plain()
 	_window.disable_3d = true
 	_screen = ScScreen.new(_window, ScLayers.of_view(0))
@@ -109,6 +109,8 @@ func take(capture: Dictionary) -> Array:
 		_match_game(viewport, camera)
 		_settle_probes(cull_mask)
 
+	if not capture.get("effects", false):
+		_stage.show_every_level()
 	if capture.get("isolate", false):
 		var staged_from_world := Transform3D.IDENTITY
 		if capture.has("staged_from_world"):

@@ -6,7 +6,7 @@ signal frame_shown(tick: int)
 signal showing_changed(is_showing: bool)
 
 const ScDebug := preload("debug.gd")
-const ScEffects := preload("effects/effects.gd")
+const ScRoster := preload("effects/roster.gd")
 const ScLayers := preload("../layers.gd")
 const ScLink := preload("../wire/link.gd")
 const ScNativePass := preload("native_pass.gd")
@@ -27,7 +27,7 @@ var render_scale := 1.0
 var _link: ScLink
 var _reporter: ScReporter
 var _native: ScNativePass
-var _effects: ScEffects
+var _effects: ScRoster
 var _debug: ScDebug
 var _is_software := _renders_in_software()
 var _is_first := true
@@ -45,7 +45,7 @@ func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass)
 	_link = link
 	_reporter = reporter
 	_native = native
-	_effects = ScEffects.new(reporter)
+	_effects = ScRoster.new(reporter)
 	_debug = ScDebug.new(link)
 	host.add_child(_debug, false, Node.INTERNAL_MODE_BACK)
 
@@ -98,6 +98,7 @@ func tick(settings: Dictionary) -> void:
 	if _link.is_open:
 		_find_views()
 		var cameras := _native.viewports.cameras
+		_reporter.cameras = cameras
 		var update := _reporter.write(cameras[0] if cameras else null, _debug.overrule(settings))
 		_effects.follow()
 		update.views = []
@@ -214,10 +215,10 @@ func _present() -> void:
 
 
 ## Where effects were in the frames' ticks. If those differ, each goes by its nearest camera's.
-static func _shown_poses(views: Array[ScView]) -> Dictionary[ScEffects.ScEffect, Transform3D]:
+static func _shown_poses(views: Array[ScView]) -> Dictionary[ScRoster.ScEffect, Transform3D]:
 	if views.size() == 1:
 		return views[0].newest().poses
-	var poses: Dictionary[ScEffects.ScEffect, Transform3D] = {}
+	var poses: Dictionary[ScRoster.ScEffect, Transform3D] = {}
 	var distances := {}
 	for view in views:
 		var moment := view.newest()

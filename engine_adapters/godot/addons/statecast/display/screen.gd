@@ -3,7 +3,7 @@ extends RefCounted
 ##
 ## It lives in the RenderingServer, so the game finds no new node in its viewport.
 
-const ScEffects := preload("effects/effects.gd")
+const ScRoster := preload("effects/roster.gd")
 const ScLens := preload("../scene/lens.gd")
 const ScOverlay := preload("effects/overlay.gd")
 
@@ -50,7 +50,7 @@ func set_pixels(size: Vector2i, rgb: PackedByteArray) -> void:
 ## Draws what `camera` sees of `chosen` over the pixels, through `lens` and at its size. `depth` is
 ## float32 metres for each of the pixels, or empty. `effects.commit()` must follow.
 func draw_effects(
-	effects: ScEffects, chosen: Array, lens: ScLens, camera: Camera3D, depth: PackedByteArray
+	effects: ScRoster, chosen: Array, lens: ScLens, camera: Camera3D, depth: PackedByteArray
 ) -> void:
 	var crop := effects.select(chosen, lens, camera.cull_mask, _effects_layer)
 	if crop.patches.is_empty():

@@ -1,7 +1,7 @@
 extends RefCounted
 ## One viewport's side of live play: its orders, and the frame that it shows.
 
-const ScEffects := preload("effects/effects.gd")
+const ScRoster := preload("effects/roster.gd")
 const ScLayers := preload("../layers.gd")
 const ScLens := preload("../scene/lens.gd")
 const ScOrders := preload("orders.gd")
@@ -26,7 +26,7 @@ var shown: ScMoment
 ## Seconds from that frame's tick to its showing.
 var latency := 0.0
 
-var _effects: ScEffects
+var _effects: ScRoster
 var _screen: ScScreen
 var _moments: Array[ScMoment] = []
 var _arrived: ScMoment
@@ -41,13 +41,13 @@ class ScMoment:
 	var lens: ScLens
 	## The same at the viewport's size, at which effects are drawn.
 	var full_lens: ScLens
-	var poses: Dictionary[ScEffects.ScEffect, Transform3D]
+	var poses: Dictionary[ScRoster.ScEffect, Transform3D]
 	var size: Vector2i
 	var color: PackedByteArray
 	var depth: PackedByteArray
 
 
-func _init(view_id: int, viewport: Viewport, effects: ScEffects) -> void:
+func _init(view_id: int, viewport: Viewport, effects: ScRoster) -> void:
 	id = view_id
 	_effects = effects
 	_screen = ScScreen.new(viewport, ScLayers.of_view(id))

@@ -39,10 +39,10 @@ var _copied := _COPIED.duplicate()
 var _default := Environment.new()
 
 
-## With `is_on_canvas`, the background is the viewport's canvas, and the tone map is the game's.
-func _init(is_on_canvas: bool) -> void:
-	environment.background_mode = Environment.BG_CANVAS if is_on_canvas else Environment.BG_KEEP
-	if is_on_canvas:
+## Without `is_tone_mapped`, light is left linear.
+func _init(is_tone_mapped: bool) -> void:
+	environment.background_mode = Environment.BG_KEEP
+	if is_tone_mapped:
 		_copied.append_array(_TONE)
 
 

@@ -4,8 +4,7 @@ shader_type spatial;
 #include "tone.gdshaderinc"
 
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-// It blends after tone mapping, so the colours come from a canvas, and this adds nothing to them.
-render_mode unshaded, cull_disabled, fog_disabled, blend_add, depth_draw_always, depth_prepass_alpha;
+render_mode unshaded, cull_disabled;
 #else
 render_mode unshaded, cull_disabled, fog_disabled;
 #endif
@@ -30,14 +29,12 @@ void vertex() {
 void fragment() {
 	float metres = min(textureLod(frame_depth, in_frame, 0.0).r, 1e7);
 	vec4 clip = PROJECTION_MATRIX * vec4(0.0, 0.0, -(metres + slack.x + slack.y * metres), 1.0);
+	vec3 light = light_of_frame(textureLod(frame_color, in_frame, 0.0).rgb);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	DEPTH = clamp(0.5 * clip.z / clip.w + 0.5, 0.0, 1.0);
-	ALBEDO = vec3(0.0);
-	ALPHA = 1.0;
+	FOG = vec4(light, 1.0); // ALBEDO would be taken for sRGB, and converted only roughly.
 #else
 	DEPTH = clamp(clip.z / clip.w, 0.0, 1.0);
-	vec3 color = textureLod(frame_color, in_frame, 0.0).rgb;
-	vec3 curved = pow((color + 0.055) / 1.055, vec3(2.4));
-	ALBEDO = light_from_shown(mix(curved, color / 12.92, lessThan(color, vec3(0.04045))));
+	ALBEDO = light;
 #endif
 }

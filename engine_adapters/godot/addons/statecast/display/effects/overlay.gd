@@ -18,17 +18,19 @@ const _SHRINK_FRAMES := 20
 ## A frame's depth is trusted to within the width of this many of its pixels.
 const _SLACK_PIXELS := 1.5
 
-## The Compatibility renderer tone maps each surface before it blends, and the others after.
-var _is_on_canvas := RenderingServer.get_current_rendering_method() == "gl_compatibility"
+var _method := RenderingServer.get_current_rendering_method()
+## The Compatibility renderer tone maps each surface before it blends. The others blend linear light,
+## which patch.gdshader then maps.
+var _is_linear := _method != "gl_compatibility"
 var _parent: Viewport
-var _ambience := ScAmbience.new(_is_on_canvas)
+var _ambience := ScAmbience.new(not _is_linear)
 var _compositor := Compositor.new()
 var _depth := ImageTexture.new()
 var _backdrop := ShaderMaterial.new()
 var _patch := ShaderMaterial.new()
 var _mesh := _quads()
 var _scenario: RID
-var _tone := {}
+var _uniforms := {}
 var _picture := Vector2.ONE
 var _size := Vector2i.ZERO
 var _oversized_frames := 0
@@ -36,8 +38,6 @@ var _oversized_frames := 0
 var _viewport := RenderingServer.viewport_create()
 var _camera := RenderingServer.camera_create()
 var _instance := RenderingServer.instance_create()
-var _canvas := RenderingServer.canvas_create()
-var _background := RenderingServer.canvas_item_create()
 var _item := RenderingServer.canvas_item_create()
 
 
@@ -45,7 +45,6 @@ var _item := RenderingServer.canvas_item_create()
 func _init(parent: Viewport, frame: RID, layer: int) -> void:
 	_parent = parent
 	_backdrop.shader = ScBackdropShader
-	_backdrop.render_priority = Material.RENDER_PRIORITY_MIN
 	_mesh.surface_set_material(0, _backdrop)
 	RenderingServer.instance_set_base(_instance, _mesh.get_rid())
 	RenderingServer.instance_set_layer_mask(_instance, layer)
@@ -63,13 +62,10 @@ func _init(parent: Viewport, frame: RID, layer: int) -> void:
 	RenderingServer.canvas_item_set_default_texture_filter(
 		_item, RenderingServer.CANVAS_ITEM_TEXTURE_FILTER_NEAREST
 	)
-	if _is_on_canvas:
-		RenderingServer.viewport_attach_canvas(_viewport, _canvas)
-		RenderingServer.canvas_item_set_parent(_background, _canvas)
-	else:
-		_patch.shader = ScPatchShader
-		RenderingServer.canvas_item_set_material(_item, _patch.get_rid())
-		RenderingServer.viewport_set_use_hdr_2d(_viewport, true)
+	_patch.shader = ScPatchShader
+	RenderingServer.canvas_item_set_material(_item, _patch.get_rid())
+	RenderingServer.viewport_set_use_hdr_2d(_viewport, _is_linear)
+	RenderingServer.viewport_set_disable_2d(_viewport, true)
 	RenderingServer.viewport_attach_camera(_viewport, _camera)
 	RenderingServer.viewport_set_positional_shadow_atlas_size(_viewport, 0)
 	RenderingServer.viewport_set_update_mode(_viewport, RenderingServer.VIEWPORT_UPDATE_DISABLED)
@@ -79,7 +75,7 @@ func _init(parent: Viewport, frame: RID, layer: int) -> void:
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_PREDELETE:
-		for rid: RID in [_item, _viewport, _background, _canvas, _instance, _camera]:
+		for rid: RID in [_item, _viewport, _instance, _camera]:
 			RenderingServer.free_rid(rid)
 
 
@@ -111,14 +107,10 @@ func draw(crop: ScCrop, lens: ScLens, camera: Camera3D, color: Texture2D, depth:
 	RenderingServer.instance_set_transform(_instance, cropped.world_from_camera.translated_local(in_view))
 	_set_depth(depth, lens)
 	_set_patches(crop.patches, view, lens.size)
-	if _is_on_canvas:
-		RenderingServer.canvas_item_clear(_background)
-		var whole := Rect2(-view.position, lens.size)
-		RenderingServer.canvas_item_add_texture_rect(_background, whole, color.get_rid())
-	else:
-		_backdrop.set_shader_parameter(&"frame_color", color)
-		_patch.set_shader_parameter(&"is_canvas_linear", _parent.use_hdr_2d)
-		_set_tone(ScTone.uniforms(ScLighting.environment_of(camera)))
+	var is_narrow := _method == "mobile" and not camera.get_viewport().use_hdr_2d
+	var uniforms := ScTone.uniforms(ScLighting.environment_of(camera), is_narrow)
+	uniforms.merge({"frame_color": color, "picture_size": _picture})
+	_set_uniforms(uniforms.merged({"is_canvas_linear": _parent.use_hdr_2d}))
 
 
 ## A unit square for each patch, with its index as Z.
@@ -179,9 +171,9 @@ static func _fractions(rect: Rect2, of: Vector2) -> Vector4:
 	return Vector4(corner.x, corner.y, rect.size.x / of.x, rect.size.y / of.y)
 
 
-func _set_tone(tone: Dictionary) -> void:
-	if tone != _tone:
-		_tone = tone
-		for uniform: String in tone:
-			_backdrop.set_shader_parameter(uniform, tone[uniform])
-			_patch.set_shader_parameter(uniform, tone[uniform])
+func _set_uniforms(uniforms: Dictionary) -> void:
+	if uniforms != _uniforms:
+		_uniforms = uniforms
+		for uniform: String in uniforms:
+			_backdrop.set_shader_parameter(uniform, uniforms[uniform])
+			_patch.set_shader_parameter(uniform, uniforms[uniform])

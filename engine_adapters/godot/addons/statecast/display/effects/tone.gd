@@ -26,8 +26,9 @@ const _ACES_GAIN := 1.8
 const _MID_GREY := 0.18
 
 
-## By the uniform's name. `environment` may be null.
-static func uniforms(environment: Environment) -> Dictionary:
+## By the uniform's name. `environment` may be null. `is_narrow` is for a picture whose light ends at
+## 2, as the Mobile renderer's does.
+static func uniforms(environment: Environment, is_narrow: bool) -> Dictionary:
 	var tone := {
 		"inset": Basis.IDENTITY,
 		"outset": Basis.IDENTITY,
@@ -36,12 +37,12 @@ static func uniforms(environment: Environment) -> Dictionary:
 		"knee": 0.0,
 	}
 	if environment:
-		tone.merge(_curve(environment), true)
+		tone.merge(_curve(environment, is_narrow), true)
 		tone.inset *= maxf(environment.tonemap_exposure, 0.01)
 	return tone.merged({"inverse_inset": tone.inset.inverse(), "inverse_outset": tone.outset.inverse()})
 
 
-static func _curve(environment: Environment) -> Dictionary:
+static func _curve(environment: Environment, is_narrow: bool) -> Dictionary:
 	var white := maxf(environment.tonemap_white, 1.0)
 	match environment.tonemap_mode:
 		Environment.TONE_MAPPER_REINHARDT:
@@ -54,7 +55,7 @@ static func _curve(environment: Environment) -> Dictionary:
 			var curve := _reaching_white(above, Vector3(0.983729, 0.432951, 0.238081), white * _ACES_GAIN)
 			return curve.merged({"inset": _ACES_INSET * _ACES_GAIN, "outset": _ACES_OUTSET})
 		Environment.TONE_MAPPER_AGX:
-			return _agx(environment)
+			return _agx(environment, is_narrow)
 	return {}
 
 
@@ -65,16 +66,17 @@ static func _reaching_white(numerator: Vector3, denominator: Vector3, white: flo
 
 
 ## A toe and a shoulder that meet at mid grey, with the same slope.
-static func _agx(environment: Environment) -> Dictionary:
+static func _agx(environment: Environment, is_narrow: bool) -> Dictionary:
 	var is_tunable := &"tonemap_agx_white" in environment  # From Godot 4.6.
 	var white: float = environment.get(&"tonemap_agx_white") if is_tunable else 16.29
 	var power: float = environment.get(&"tonemap_agx_contrast") if is_tunable else 1.25
+	white = 2.0 if is_narrow else maxf(white, 2.0)
 	var room := 1.0 - _MID_GREY
 	var slope := power * room
 	return {
 		"inset": _AGX_INSET,
 		"outset": _AGX_OUTSET,
-		"numerator": Vector3(room / (maxf(white, 2.0) - _MID_GREY) ** 2.0, slope, 0.0),
+		"numerator": Vector3(room / (white - _MID_GREY) ** 2.0, slope, 0.0),
 		"denominator": Vector3(0.0, power, 1.0),
 		"knee": _MID_GREY,
 		"toe": room * _MID_GREY ** (power - 1.0),

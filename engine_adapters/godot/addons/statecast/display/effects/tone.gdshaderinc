@@ -1,5 +1,4 @@
 // A tone map that can be undone. tone.gd fits it to the game's own, which is what effects need.
-// A frame comes back unchanged however well it fits, because the two ways are each other's inverse.
 
 uniform mat3 inset = mat3(1.0);
 uniform mat3 outset = mat3(1.0);
@@ -22,7 +21,7 @@ vec3 shown_from_light(vec3 light) {
 		vec3 p = pow(x + 1e-9, vec3(power));
 		y = mix(y, p / (p + toe), lessThan(x, vec3(knee)));
 	}
-	return outset * y;
+	return clamp(outset * y, 0.0, 1.0);
 }
 
 vec3 light_from_shown(vec3 shown) {
@@ -38,3 +37,28 @@ vec3 light_from_shown(vec3 shown) {
 	}
 	return inverse_inset * x;
 }
+
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+
+// Its sRGB has no straight piece near black, and its tone maps take no light below zero.
+vec3 srgb_from_linear(vec3 color) {
+	return max(1.055 * pow(color + 1e-9, vec3(1.0 / 2.4)) - 0.055, 0.0);
+}
+
+vec3 light_of_frame(vec3 srgb) {
+	return max(light_from_shown(pow((srgb + 0.055) / 1.055, vec3(2.4))), 0.0);
+}
+
+#else
+
+vec3 srgb_from_linear(vec3 color) {
+	vec3 curved = 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055;
+	return mix(curved, 12.92 * color, lessThan(color, vec3(0.0031308)));
+}
+
+vec3 light_of_frame(vec3 srgb) {
+	vec3 curved = pow((srgb + 0.055) / 1.055, vec3(2.4));
+	return light_from_shown(mix(curved, srgb / 12.92, lessThan(srgb, vec3(0.04045))));
+}
+
+#endif
