@@ -16,7 +16,8 @@ EFFECTS = """
     box(Vector3(0, 0, -9), Vector3(9, 9, 1)).material_override = paint(Color(0.6, 0.3, 0.1), true)
     box(Vector3(1, 0, -3), Vector3(2, 4, 0.1)).material_override = paint(Color.SEA_GREEN, true)
     add(Label3D.new(), {"text": "HELLO", "pixel_size": 0.02, "position": Vector3(0, 3, -6)})
-    for blend in 4:
+    # In its own picture, Mobile makes a multiplying surface twice too dark.
+    for blend in 3 if RenderingServer.get_current_rendering_method() == "mobile" else 4:
         var glass = paint(Color(0.9, 0.8, 0.7, 0.5))
         glass.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
         glass.blend_mode = blend
@@ -71,6 +72,14 @@ def test_effects_of_every_blend_mode_look_as_in_the_game_under_every_tone_map(st
             kept.environment.tonemap_white = 2
         """)
         assert_is_the_games_own(stage, mode)
+
+
+def test_effects_are_exposed_as_the_camera_is(stage):
+    stage.run(EFFECTS, ticks=10)
+    stage.run("camera.attributes = CameraAttributesPractical.new()")
+    for exposure in (0.4, 1.5):
+        stage.run(f"camera.attributes.exposure_multiplier = {exposure}")
+        assert_is_the_games_own(stage, exposure)
 
 
 def test_effects_are_placed_and_hidden_rightly_through_every_lens(stage):

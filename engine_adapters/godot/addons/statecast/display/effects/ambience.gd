@@ -10,6 +10,7 @@ const _COPIED: Array[StringName] = [
 	&"sky",
 	&"sky_rotation",
 	&"background_energy_multiplier",
+	&"background_intensity",
 	&"ambient_light_sky_contribution",
 	&"fog_enabled",
 	&"fog_mode",
@@ -31,33 +32,47 @@ const _TONE: Array[StringName] = [
 	&"tonemap_agx_white",
 	&"tonemap_agx_contrast",
 ]
+const _EXPOSURE: Array[StringName] = [
+	&"exposure_multiplier", &"exposure_sensitivity", &"exposure_aperture", &"exposure_shutter_speed"
+]
 
-var environment := Environment.new()
-var attributes := CameraAttributesPractical.new()
+var _environment := Environment.new()
 
+## Null if the game has none.
+var _attributes: CameraAttributes
 var _copied := _COPIED.duplicate()
 var _default := Environment.new()
 
 
 ## Without `is_tone_mapped`, light is left linear.
 func _init(is_tone_mapped: bool) -> void:
-	environment.background_mode = Environment.BG_KEEP
+	_environment.background_mode = Environment.BG_KEEP
 	if is_tone_mapped:
 		_copied.append_array(_TONE)
 
 
-## No signal reports a change, so call it before each use.
-func follow(camera: Camera3D) -> void:
+## Gives it to one of the RenderingServer's cameras. No signal reports a change, so do it each time.
+func apply(camera: Camera3D, to: RID) -> void:
 	var source := ScLighting.environment_of(camera)
 	source = source if source else _default
 	var values := _light_of(source)
 	for property: StringName in _copied:
 		values[property] = source.get(property)
 	for property: StringName in values:
-		if environment.get(property) != values[property]:
-			environment.set(property, values[property])
-	var exposed := camera.attributes if camera.attributes else camera.get_world_3d().camera_attributes
-	attributes.exposure_multiplier = exposed.exposure_multiplier if exposed else 1.0
+		if _environment.get(property) != values[property]:
+			_environment.set(property, values[property])
+	_expose(camera.attributes if camera.attributes else camera.get_world_3d().camera_attributes)
+	RenderingServer.camera_set_environment(to, _environment.get_rid())
+	RenderingServer.camera_set_camera_attributes(to, _attributes.get_rid() if _attributes else RID())
+
+
+func _expose(source: CameraAttributes) -> void:
+	if source == null:
+		_attributes = null
+	elif _attributes == null or _EXPOSURE.map(_attributes.get) != _EXPOSURE.map(source.get):
+		_attributes = source.duplicate()
+		_attributes.auto_exposure_enabled = false
+		RenderingServer.camera_attributes_set_dof_blur(_attributes.get_rid(), false, 1, 1, false, 1, 1, 0)
 
 
 ## Light that comes from the background must now be named by what the background was.

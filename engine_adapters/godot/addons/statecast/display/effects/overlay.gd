@@ -55,8 +55,6 @@ func _init(parent: Viewport, frame: RID, layer: int) -> void:
 		_instance, RenderingServer.INSTANCE_FLAG_USE_BAKED_LIGHT, false
 	)
 	RenderingServer.camera_set_cull_mask(_camera, layer)
-	RenderingServer.camera_set_environment(_camera, _ambience.environment.get_rid())
-	RenderingServer.camera_set_camera_attributes(_camera, _ambience.attributes.get_rid())
 	RenderingServer.camera_set_compositor(_camera, _compositor.get_rid())
 	RenderingServer.canvas_item_set_parent(_item, frame)
 	RenderingServer.canvas_item_set_default_texture_filter(
@@ -101,7 +99,7 @@ func draw(crop: ScCrop, lens: ScLens, camera: Camera3D, color: Texture2D, depth:
 	RenderingServer.viewport_set_update_mode(_viewport, RenderingServer.VIEWPORT_UPDATE_ONCE)
 	var cropped: ScLens = lens.cropped(view)
 	cropped.apply(_camera)
-	_ambience.follow(camera)
+	_ambience.apply(camera, _camera)
 
 	var in_view := Vector3(cropped.centre.x, cropped.centre.y, -cropped.near)
 	RenderingServer.instance_set_transform(_instance, cropped.world_from_camera.translated_local(in_view))

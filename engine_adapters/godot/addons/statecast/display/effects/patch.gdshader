@@ -4,12 +4,9 @@ render_mode unshaded, blend_disabled;
 
 #include "tone.gdshaderinc"
 
-#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-
-// The patch has been through the game's tone map, which cannot give every colour. So wherever no
-// effect has changed it, the frame's own colour is put back.
 uniform sampler2D frame_color : filter_linear, repeat_disable;
 uniform vec2 picture_size;
+uniform bool is_canvas_linear = false;
 
 varying vec2 in_frame;
 
@@ -17,22 +14,27 @@ void vertex() {
 	in_frame = VERTEX / picture_size;
 }
 
+float most_of(vec3 color) {
+	return max(abs(color.r), max(abs(color.g), abs(color.b)));
+}
+
 void fragment() {
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	// The patch has been through the game's tone map, which cannot give every colour. So wherever no
+	// effect has changed it, the frame's own colour is put back.
 	vec3 frame = textureLod(frame_color, in_frame, 0.0).rgb;
 	vec3 untouched = srgb_from_linear(shown_from_light(light_of_frame(frame)));
-	vec3 change = abs(COLOR.rgb - untouched);
-	float most = max(change.r, max(change.g, change.b));
-	COLOR = vec4(most < 0.008 ? frame : COLOR.rgb + (frame - untouched) * max(1.0 - 8.0 * most, 0.0), 1.0);
-}
-
+	float change = most_of(COLOR.rgb - untouched);
+	vec3 mended = COLOR.rgb + (frame - untouched) * max(1.0 - 8.0 * change, 0.0);
+	COLOR = vec4(change < 0.008 ? frame : mended, 1.0);
 #else
-
-// The patch is linear light.
-uniform bool is_canvas_linear = false;
-
-void fragment() {
-	vec3 color = shown_from_light(COLOR.rgb);
+	vec3 light = COLOR.rgb;
+	if (knee > 0.0) {
+		// Under AgX a pure colour is a small difference of large values, and half floats lose it.
+		vec3 untouched = light_of_frame(textureLod(frame_color, in_frame, 0.0).rgb);
+		light = most_of(light - untouched) < 0.003 * most_of(untouched) ? untouched : light;
+	}
+	vec3 color = shown_from_light(light);
 	COLOR = vec4(is_canvas_linear ? color : srgb_from_linear(color), 1.0);
-}
-
 #endif
+}
