@@ -100,6 +100,7 @@ def test_a_frustum_camera_sees_what_godot_draws(game, keep):
     """Under KEEP_WIDTH, `unproject_position` disagrees with the renderer, so pixels decide."""
     game.run(f"""
         box(Vector3(0.3, 0.2, -4)).material_override = paint(Color.WHITE)
+        camera.physics_interpolation_mode = PHYSICS_INTERPOLATION_MODE_OFF
         camera.keep_aspect = Camera3D.{keep}
         camera.set_frustum(0.2, Vector2(0.03, -0.02), 0.1, 50)
         camera.h_offset = -0.4

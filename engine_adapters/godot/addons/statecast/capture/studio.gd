@@ -212,21 +212,20 @@ func _frames_to_settle(viewport: Viewport, camera: Camera3D) -> int:
 	var lights := _census.lights.keys()
 	var are_lights_new := lights != _settled_lights
 	_settled_lights = lights
-	return 2 if are_lights_new else 1
+	return 2 if are_lights_new or _reads_last_frame(camera) else 1
+
+
+## Light that bounces in screen space is within one level of settled in the second frame.
+static func _reads_last_frame(camera: Camera3D) -> bool:
+	var environment := ScLighting.environment_of(camera) if camera else null
+	return environment != null and (environment.ssil_enabled or environment.ssr_enabled)
 
 
 static func _is_temporal(viewport: Viewport, camera: Camera3D) -> bool:
 	if viewport.use_taa or viewport.scaling_3d_mode == Viewport.SCALING_3D_MODE_FSR2:
 		return true
 	var environment := ScLighting.environment_of(camera) if camera else null
-	return (
-		environment != null
-		and (
-			environment.sdfgi_enabled
-			or environment.ssil_enabled
-			or environment.volumetric_fog_enabled
-		)
-	)
+	return environment != null and (environment.sdfgi_enabled or environment.volumetric_fog_enabled)
 
 
 ## A reflection probe starts to fill when a camera first sees it, and must not see the stage.
