@@ -53,7 +53,9 @@ func _run(plan: Dictionary) -> void:
 
 func _play(scene: String, seconds: float) -> Dictionary:
 	seed(0)
-	change_scene_to_file(scene if scene else ProjectSettings.get_setting("application/run/main_scene"))
+	change_scene_to_file(
+		scene if scene else ProjectSettings.get_setting("application/run/main_scene")
+	)
 	for frame in 3:
 		await RenderingServer.frame_post_draw
 	_physics_tick = 0

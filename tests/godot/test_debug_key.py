@@ -30,7 +30,9 @@ def until_top_is(game, left, right):
 
 def test_the_key_steps_through_figures_the_wipe_and_every_map(game):
     game.run("box(Vector3(0, 0, -10.5))")
-    with Service("tcp://127.0.0.1:*", {"painter": rig.Painter(), "maps": MapsRenderer()}) as service:
+    with Service(
+        "tcp://127.0.0.1:*", {"painter": rig.Painter(), "maps": MapsRenderer()}
+    ) as service:
         game.connect(service.start().endpoint)
         until_top_is(game, BROWN, BROWN)
         assert game.run(CAPTION) == ""

@@ -140,7 +140,11 @@ func take(capture: Dictionary) -> Array:
 func _underlay_refusal(capture: Dictionary, size: Vector2i) -> String:
 	if _camera(capture) == null:
 		return "the game has no 3D camera at the moment"
-	if not capture.get("color", false) or capture.get("depth", false) or capture.get("isolate", false):
+	if (
+		not capture.get("color", false)
+		or capture.get("depth", false)
+		or capture.get("isolate", false)
+	):
 		return "a picture with an underlay has colour alone, and isolates nothing"
 	var pixels := size.x * size.y
 	if (

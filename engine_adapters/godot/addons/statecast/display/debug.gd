@@ -48,7 +48,9 @@ func _unhandled_key_input(event: InputEvent) -> void:
 
 func _ready() -> void:
 	if _key_name() and OS.find_keycode_from_string(_key_name()) & KEY_CODE_MASK == 0:
-		push_warning("Statecast: %s is '%s', which is not like Ctrl+F3" % [KEY_SETTING, _key_name()])
+		push_warning(
+			"Statecast: %s is '%s', which is not like Ctrl+F3" % [KEY_SETTING, _key_name()]
+		)
 
 
 func _process(_delta: float) -> void:
@@ -62,7 +64,9 @@ func _process(_delta: float) -> void:
 			var figures := [_frames / seconds, 1000.0 * _latency / _frames, _ticks / seconds]
 			_figures = "%.0f frames a second, %.0f ms late; %.0f ticks a second" % figures
 		_count_afresh()
-	var title: String = {"figures": "Statecast", "wipe": "Godot | Statecast"}.get(page, page + " map")
+	var title: String = {"figures": "Statecast", "wipe": "Godot | Statecast"}.get(
+		page, page + " map"
+	)
 	_label.text = "%s: %s" % [title, _figures if _link.is_open else "no service"]
 	# The caption keeps its size in pixels, however the game is stretched.
 	scale = Vector2.ONE / get_viewport().get_stretch_transform().get_scale()

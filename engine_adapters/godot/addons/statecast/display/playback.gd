@@ -107,7 +107,9 @@ func tick(settings: Dictionary) -> void:
 		_is_cut = false
 		_link.send({"update": update})
 		_wait()
-		if _active.any(func(view: ScView) -> bool: return view.orders.waited_msec() > _GIVE_UP_MSEC):
+		if _active.any(
+			func(view: ScView) -> bool: return view.orders.waited_msec() > _GIVE_UP_MSEC
+		):
 			_link.complain("the service has stopped drawing")
 			_link.reconnect()
 	_is_first = false
@@ -131,7 +133,9 @@ func _find_views() -> void:
 	for view in _active:
 		view.camera = null
 	var cameras := _native.viewports.cameras
-	var keys := cameras.map(func(camera: Node) -> int: return camera.get_viewport().get_instance_id())
+	var keys := cameras.map(
+		func(camera: Node) -> int: return camera.get_viewport().get_instance_id()
+	)
 	var is_crowded := _views.size() + keys.size() > ScLayers.MOST_VIEWS
 	for key: int in _views.keys():
 		var is_stale := now - _views[key].camera_seen_at > _CAMERALESS_MSEC
@@ -223,7 +227,9 @@ static func _shown_poses(views: Array[ScView]) -> Dictionary[ScRoster.ScEffect, 
 	for view in views:
 		var moment := view.newest()
 		for effect in moment.poses:
-			var distance := moment.poses[effect].origin.distance_to(moment.lens.world_from_camera.origin)
+			var distance := moment.poses[effect].origin.distance_to(
+				moment.lens.world_from_camera.origin
+			)
 			if distance < distances.get(effect, INF):
 				distances[effect] = distance
 				poses[effect] = moment.poses[effect]

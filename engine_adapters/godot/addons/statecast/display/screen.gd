@@ -74,12 +74,16 @@ func show(size: Vector2i, is_wiped := false) -> void:
 		_viewport.get_viewport_rid(), _canvas, pixels_from_canvas.affine_inverse()
 	)
 	RenderingServer.canvas_item_clear(_item)
-	RenderingServer.canvas_item_add_texture_rect(_item, Rect2(Vector2.ZERO, size), _texture.get_rid())
+	RenderingServer.canvas_item_add_texture_rect(
+		_item, Rect2(Vector2.ZERO, size), _texture.get_rid()
+	)
 	var half := Rect2(size.x / 2, 0.0, size.x, size.y)
 	RenderingServer.canvas_item_set_custom_rect(_item, is_wiped, half)
 	RenderingServer.canvas_item_set_clip(_item, is_wiped)
 	if is_wiped:
-		RenderingServer.canvas_item_add_rect(_item, Rect2(half.position, Vector2(1.0, size.y)), Color.WHITE)
+		RenderingServer.canvas_item_add_rect(
+			_item, Rect2(half.position, Vector2(1.0, size.y)), Color.WHITE
+		)
 	if _overlay:
 		_overlay.stretch(size)
 	RenderingServer.canvas_item_set_visible(_item, true)

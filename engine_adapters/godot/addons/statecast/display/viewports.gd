@@ -58,8 +58,7 @@ func _can_replace(viewport: Viewport) -> bool:
 		return viewport.visible
 	# A frame has no alpha, and would come too late for a snapshot.
 	return (
-		not viewport.transparent_bg
-		and viewport.render_target_update_mode > SubViewport.UPDATE_ONCE
+		not viewport.transparent_bg and viewport.render_target_update_mode > SubViewport.UPDATE_ONCE
 	)
 
 

@@ -63,7 +63,9 @@ func apply(camera: Camera3D, to: RID) -> void:
 			_environment.set(property, values[property])
 	_expose(camera.attributes if camera.attributes else camera.get_world_3d().camera_attributes)
 	RenderingServer.camera_set_environment(to, _environment.get_rid())
-	RenderingServer.camera_set_camera_attributes(to, _attributes.get_rid() if _attributes else RID())
+	RenderingServer.camera_set_camera_attributes(
+		to, _attributes.get_rid() if _attributes else RID()
+	)
 
 
 func _expose(source: CameraAttributes) -> void:
@@ -72,7 +74,9 @@ func _expose(source: CameraAttributes) -> void:
 	elif _attributes == null or _EXPOSURE.map(_attributes.get) != _EXPOSURE.map(source.get):
 		_attributes = source.duplicate()
 		_attributes.auto_exposure_enabled = false
-		RenderingServer.camera_attributes_set_dof_blur(_attributes.get_rid(), false, 1, 1, false, 1, 1, 0)
+		RenderingServer.camera_attributes_set_dof_blur(
+			_attributes.get_rid(), false, 1, 1, false, 1, 1, 0
+		)
 
 
 ## Light that comes from the background must now be named by what the background was.

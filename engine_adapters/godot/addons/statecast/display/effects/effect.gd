@@ -102,7 +102,10 @@ func _study() -> void:
 			material = material.next_pass
 	var is_deformed: bool = (
 		node is SoftBody3D
-		or (node is MeshInstance3D and (node.get_skin_reference() or node.get_blend_shape_count() > 0))
+		or (
+			node is MeshInstance3D
+			and (node.get_skin_reference() or node.get_blend_shape_count() > 0)
+		)
 	)
 	if is_deformed:  # Its box is that of the mesh at rest.
 		is_unbounded = true
@@ -113,7 +116,9 @@ func _study_material(material: Material) -> void:
 	if material is ShaderMaterial and material.shader:
 		is_unbounded = is_unbounded or _roams.search(material.shader.code) != null
 	elif material is BaseMaterial3D:
-		_is_billboard = _is_billboard or material.billboard_mode != BaseMaterial3D.BILLBOARD_DISABLED
+		_is_billboard = (
+			_is_billboard or material.billboard_mode != BaseMaterial3D.BILLBOARD_DISABLED
+		)
 		_reach += absf(material.grow_amount) if material.grow else 0.0
 		is_unbounded = (
 			is_unbounded

@@ -19,8 +19,8 @@ const _SHRINK_FRAMES := 20
 const _SLACK_PIXELS := 1.5
 
 var _method := RenderingServer.get_current_rendering_method()
-## The Compatibility renderer tone maps each surface before it blends. The others blend linear light,
-## which patch.gdshader then maps.
+## The Compatibility renderer tone maps each surface before it blends. The others blend linear
+## light, which patch.gdshader then maps.
 var _is_linear := _method != "gl_compatibility"
 var _parent: Viewport
 var _ambience := ScAmbience.new(not _is_linear)
@@ -102,7 +102,9 @@ func draw(crop: ScCrop, lens: ScLens, camera: Camera3D, color: Texture2D, depth:
 	_ambience.apply(camera, _camera)
 
 	var in_view := Vector3(cropped.centre.x, cropped.centre.y, -cropped.near)
-	RenderingServer.instance_set_transform(_instance, cropped.world_from_camera.translated_local(in_view))
+	RenderingServer.instance_set_transform(
+		_instance, cropped.world_from_camera.translated_local(in_view)
+	)
 	_set_depth(depth, lens)
 	_set_patches(crop.patches, view, lens.size)
 	var is_narrow := _method == "mobile" and not camera.get_viewport().use_hdr_2d

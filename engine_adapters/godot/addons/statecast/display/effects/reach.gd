@@ -19,7 +19,10 @@ const _UNBOUNDED: Array[StringName] = [
 ## In metres, for a GPUParticles3D or CPUParticles3D, without gravity. INF if it is not known.
 static func of(emitter: GeometryInstance3D) -> float:
 	var rules := _rules_of(emitter)
-	if rules == null or _UNBOUNDED.any(func(setting: StringName) -> bool: return !!rules.get(setting)):
+	if (
+		rules == null
+		or _UNBOUNDED.any(func(setting: StringName) -> bool: return !!rules.get(setting))
+	):
 		return INF
 	var seconds: float = emitter.lifetime
 	var speed := _most(rules, "initial_velocity") + _most(rules, "radial_velocity")

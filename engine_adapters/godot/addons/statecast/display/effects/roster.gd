@@ -109,7 +109,9 @@ func commit() -> void:
 			_suns[id] = suns[id] if suns.has(id) else ScSun.new(node.get_world_3d().scenario)
 			_suns[id].follow(node, _next_layers[id])
 		else:
-			RenderingServer.instance_set_layer_mask(node.get_instance(), node.layers | _next_layers[id])
+			RenderingServer.instance_set_layer_mask(
+				node.get_instance(), node.layers | _next_layers[id]
+			)
 	_layers = _next_layers
 	_next_layers = {}
 

@@ -39,7 +39,9 @@ static func uniforms(environment: Environment, is_narrow: bool) -> Dictionary:
 	if environment:
 		tone.merge(_curve(environment, is_narrow), true)
 		tone.inset *= maxf(environment.tonemap_exposure, 0.01)
-	return tone.merged({"inverse_inset": tone.inset.inverse(), "inverse_outset": tone.outset.inverse()})
+	return tone.merged(
+		{"inverse_inset": tone.inset.inverse(), "inverse_outset": tone.outset.inverse()}
+	)
 
 
 static func _curve(environment: Environment, is_narrow: bool) -> Dictionary:
@@ -52,7 +54,9 @@ static func _curve(environment: Environment, is_narrow: bool) -> Dictionary:
 			return _reaching_white(Vector3(0.88, 0.06, 0.002) - below / 30.0, below, white)
 		Environment.TONE_MAPPER_ACES:
 			var above := Vector3(1.0, 0.0245786, -0.000090537)
-			var curve := _reaching_white(above, Vector3(0.983729, 0.432951, 0.238081), white * _ACES_GAIN)
+			var curve := _reaching_white(
+				above, Vector3(0.983729, 0.432951, 0.238081), white * _ACES_GAIN
+			)
 			return curve.merged({"inset": _ACES_INSET * _ACES_GAIN, "outset": _ACES_OUTSET})
 		Environment.TONE_MAPPER_AGX:
 			return _agx(environment, is_narrow)
