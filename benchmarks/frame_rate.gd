@@ -2,7 +2,7 @@ extends SceneTree
 ## The game's side of frame_rate.py: plays the same input through each picture, and counts frames.
 
 const ScControls := preload("res://addons/statecast/scene/controls.gd")
-const ScRoster := preload("res://addons/statecast/display/effects/roster.gd")
+const ScSettings := preload("res://addons/statecast/settings.gd")
 
 var _controls := ScControls.new()
 var _statecast: Node
@@ -40,7 +40,7 @@ func _run(plan: Dictionary) -> void:
 	var results := {"adapter": RenderingServer.get_video_adapter_name()}
 	for picture: String in ["native", "service", "bare"]:
 		_statecast.enabled = picture != "native"
-		ProjectSettings.set_setting(ScRoster.SETTING, picture != "bare")
+		ProjectSettings.set_setting(ScSettings.NATIVE_EFFECTS, picture != "bare")
 		if picture != "bare":  # It needs no shader of its own.
 			print("frame_rate: warming up the %s picture" % picture)
 			await _play(plan.scene, plan.warm_up_seconds)

@@ -2,11 +2,8 @@ extends CanvasLayer
 ## The debug key, which steps through what the game can show of Statecast's work, and its caption.
 
 const ScLink := preload("../wire/link.gd")
+const ScSettings := preload("../settings.gd")
 
-const KEY_SETTING := "statecast/debug/key"
-const RELEASE_SETTING := "statecast/debug/in_release"
-
-const _DEFAULT_KEY := "F3"
 const _MAPS: Array[String] = ["entities", "identity", "semantic", "direction", "depth"]
 const _PERIOD_USEC := 500_000
 
@@ -49,7 +46,7 @@ func _unhandled_key_input(event: InputEvent) -> void:
 func _ready() -> void:
 	if _key_name() and OS.find_keycode_from_string(_key_name()) & KEY_CODE_MASK == 0:
 		push_warning(
-			"Statecast: %s is '%s', which is not like Ctrl+F3" % [KEY_SETTING, _key_name()]
+			"Statecast: %s is '%s', which is not like Ctrl+F3" % [ScSettings.DEBUG_KEY, _key_name()]
 		)
 
 
@@ -89,11 +86,11 @@ func overrule(settings: Dictionary) -> Dictionary:
 
 
 static func _key_name() -> String:
-	return str(ProjectSettings.get_setting(KEY_SETTING, _DEFAULT_KEY)).strip_edges()
+	return ScSettings.read(ScSettings.DEBUG_KEY).strip_edges()
 
 
 static func _is_allowed() -> bool:
-	return OS.is_debug_build() or ProjectSettings.get_setting(RELEASE_SETTING, false)
+	return OS.is_debug_build() or ScSettings.read(ScSettings.DEBUG_IN_RELEASE)
 
 
 func _has_maps() -> bool:

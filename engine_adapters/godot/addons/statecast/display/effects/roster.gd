@@ -8,9 +8,8 @@ const ScCrop := preload("crop.gd")
 const ScEffect := preload("effect.gd")
 const ScLens := preload("../../scene/lens.gd")
 const ScReporter := preload("../../scene/reporter.gd")
+const ScSettings := preload("../../settings.gd")
 const ScSun := preload("sun.gd")
-
-const SETTING := "statecast/display/native_effects"
 
 ## Those that draw in this tick, and where they are. Each tick has a dictionary of its own.
 var poses: Dictionary[ScEffect, Transform3D] = {}
@@ -41,7 +40,7 @@ func follow() -> void:
 	var known := _effects
 	_effects = {}
 	poses = {}
-	if not ProjectSettings.get_setting(SETTING, true):
+	if not ScSettings.read(ScSettings.NATIVE_EFFECTS):
 		return
 	for node in _reporter.native_nodes():
 		var effect: ScEffect = known.get(node.get_instance_id())

@@ -26,8 +26,8 @@ const _ACES_GAIN := 1.8
 const _MID_GREY := 0.18
 
 
-## By the uniform's name. `environment` may be null. `is_narrow` is for a picture whose light ends at
-## 2, as the Mobile renderer's does.
+## By the uniform's name. `environment` may be null. `is_narrow` is for a picture whose light ends
+## at 2, as the Mobile renderer's does.
 static func uniforms(environment: Environment, is_narrow: bool) -> Dictionary:
 	var tone := {
 		"inset": Basis.IDENTITY,
