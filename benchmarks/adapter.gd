@@ -92,24 +92,28 @@ func _frame(nodes: Array, read: Callable) -> int:
 
 
 func _pack_bare() -> PackedByteArray:
+	var floats := _floats
 	var at := 0
 	for node in _bare:
 		var pose := node.get_global_transform_interpolated()
-		var basis := pose.basis
-		_floats[at] = basis.x.x
-		_floats[at + 1] = basis.y.x
-		_floats[at + 2] = basis.z.x
-		_floats[at + 3] = pose.origin.x
-		_floats[at + 4] = basis.x.y
-		_floats[at + 5] = basis.y.y
-		_floats[at + 6] = basis.z.y
-		_floats[at + 7] = pose.origin.y
-		_floats[at + 8] = basis.x.z
-		_floats[at + 9] = basis.y.z
-		_floats[at + 10] = basis.z.z
-		_floats[at + 11] = pose.origin.z
+		var x := pose.basis.x
+		var y := pose.basis.y
+		var z := pose.basis.z
+		var origin := pose.origin
+		floats[at] = x.x
+		floats[at + 1] = y.x
+		floats[at + 2] = z.x
+		floats[at + 3] = origin.x
+		floats[at + 4] = x.y
+		floats[at + 5] = y.y
+		floats[at + 6] = z.y
+		floats[at + 7] = origin.y
+		floats[at + 8] = x.z
+		floats[at + 9] = y.z
+		floats[at + 10] = z.z
+		floats[at + 11] = origin.z
 		at += 12
-	return _floats.to_byte_array()
+	return floats.to_byte_array()
 
 
 func _write_update() -> PackedByteArray:

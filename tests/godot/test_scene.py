@@ -332,6 +332,13 @@ def test_things_that_start_and_stop_at_different_times_all_end_where_godot_has_t
     assert centres(play.shot()) == sorted(expected)
 
 
+def test_a_thing_that_rests_at_no_size_is_followed_when_it_grows(play):
+    play.shot("kept.node = box(Vector3.ZERO); kept.node.basis *= 0.0; await frames(12)")
+    shot = play.shot("kept.node.transform = Transform3D(Basis(), Vector3.UP); await frames(12)")
+    assert centres(shot) == [[0, 1, 0]]
+    assert centres(play.shot("kept.node.position.x = 1")) == [[1, 1, 0]]
+
+
 def test_a_scaled_and_turned_grid_keeps_its_other_cells_handles_through_an_edit(play):
     before = play.shot("""
         kept.grid = grid(Vector3.ZERO, 3)

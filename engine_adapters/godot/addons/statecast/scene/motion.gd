@@ -22,7 +22,8 @@ var _sources: Array[ScSource] = []
 var _nodes: Array[Node3D] = []
 var _ids := PackedInt32Array()
 var _node_from_box: Array[Transform3D] = []
-var _world_from_node: Array[Transform3D] = []
+## Untyped, since a typed array checks every store and is serialised with a longer header.
+var _world_from_box := []
 ## The sources of several parts.
 var _others: Dictionary[ScSource, bool] = {}
 var _next := 0
@@ -53,7 +54,7 @@ func wake(source: ScSource) -> void:
 	source.still_at = -2
 	if source.slot >= 0 or source.parts.is_empty():
 		return
-	source.set_notify_transform(false)
+	source.listen(false)
 	if not source.is_rigid():
 		_others[source] = true
 		return
@@ -62,7 +63,7 @@ func wake(source: ScSource) -> void:
 	_nodes.append(source.node)
 	_ids.append(source.parts[0].id)
 	_node_from_box.append(source.parts[0].mesh_from_box)
-	_world_from_node.append(_UNSENT if source.parts[0].sent == null else source.parts[0].sent)
+	_world_from_box.append(_UNSENT if source.parts[0].sent == null else source.parts[0].sent)
 
 
 ## Makes the next `write` give all of a source's parts.
@@ -78,10 +79,10 @@ func drop(source: ScSource) -> void:
 	if slot < 0:
 		_others.erase(source)
 		return
-	source.parts[0].sent = _world_from_node[slot]
+	source.parts[0].sent = _world_from_box[slot]
 	_sources[-1].slot = slot
 	source.slot = -1
-	for column: Array in [_sources, _nodes, _node_from_box, _world_from_node]:
+	for column: Array in [_sources, _nodes, _node_from_box, _world_from_box]:
 		column[slot] = column[-1]
 		column.pop_back()
 	_ids[slot] = _ids[-1]
@@ -96,39 +97,40 @@ func take(count: int) -> Array[ScSource]:
 
 func write(update: Dictionary) -> void:
 	_writes += 1
-	var poses := []
 	var still: Array[ScSource] = []
+	var boxes := _node_from_box  # A local is read faster than a member.
+	var sent := _world_from_box
 	var slot := 0
 	for node in _nodes:
-		var world_from_node := node.get_global_transform_interpolated()
-		if world_from_node != _world_from_node[slot]:
-			_world_from_node[slot] = world_from_node
-			poses.append(world_from_node * _node_from_box[slot])
+		var world_from_box: Transform3D = node.get_global_transform_interpolated() * boxes[slot]
+		if world_from_box != (sent[slot] as Transform3D):
+			sent[slot] = world_from_box
 		else:
 			still.append(_sources[slot])
 		slot += 1
-	var ids := _ids_without(still)
+	var ids := PackedInt32Array()
+	var poses := []
+	var from := 0
+	for source in still:
+		if source.slot > from:
+			ids.append_array(_ids.slice(from, source.slot))
+			poses.append_array(sent.slice(from, source.slot))
+		from = source.slot + 1
+	if still or _others:
+		ids.append_array(_ids.slice(from))
+		poses.append_array(sent.slice(from))
+	else:
+		ids = _ids
+		poses = sent
 	for source in _others:
 		var before := ids.size()
 		source.collect(ids, poses)
 		if ids.size() == before:
 			still.append(source)
-	for source in still:
-		_rest(source)
 	if ids:
 		update.poses = {"parts": ids.to_byte_array(), "world_from_box": pack(poses)}
-
-
-## `still` is in the order of the slots.
-func _ids_without(still: Array[ScSource]) -> PackedInt32Array:
-	var ids := PackedInt32Array()
-	var from := 0
 	for source in still:
-		if source.slot > from:
-			ids.append_array(_ids.slice(from, source.slot))
-		from = source.slot + 1
-	ids.append_array(_ids.slice(from))
-	return ids
+		_rest(source)
 
 
 func _rest(source: ScSource) -> void:
@@ -137,7 +139,9 @@ func _rest(source: ScSource) -> void:
 		source.still_since = now
 	source.still_at = now.x
 	var waited := now - source.still_since
-	if waited.x >= _STILL_UPDATES and waited.y >= _STILL_PHYSICS_FRAMES:
+	if waited.x < _STILL_UPDATES or waited.y < _STILL_PHYSICS_FRAMES:
+		return
+	if source.node.global_basis.determinant() != 0.0:
 		drop(source)
-		source.set_notify_transform(true)
+		source.listen(true)
 		source.settle()

@@ -46,8 +46,12 @@ class ScPart:
 	var bone := 0
 	## Empty: the kind's.
 	var color: PackedFloat32Array
-	## What tells whether the service has its pose: that, or its node's if it is rigid. Else null.
+	## The pose that the service has, if it has one.
 	var sent: Variant
+
+
+func _init() -> void:
+	physics_interpolation_mode = PHYSICS_INTERPOLATION_MODE_OFF
 
 
 func _notification(what: int) -> void:
@@ -58,6 +62,17 @@ func _notification(what: int) -> void:
 			altered.emit(self)
 		NOTIFICATION_PREDELETE:
 			dying.emit(self)
+
+
+## Whether `moved` is emitted when the node moves. Godot passes over a top-level child altogether.
+## It cannot start to listen while the node's scale is zero, as Godot then inverts its transform.
+func listen(is_listening: bool) -> void:
+	if top_level != is_listening:
+		return
+	set_notify_transform(false)
+	top_level = not is_listening
+	transform = Transform3D.IDENTITY
+	set_notify_transform(is_listening)
 
 
 ## Values that differ whenever it must be judged and described again. No signal reports them.

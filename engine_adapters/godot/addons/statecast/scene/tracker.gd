@@ -19,8 +19,8 @@ const ScSpriteSource := preload("sprite_source.gd")
 
 ## Godot has no signal for a swapped material or layer, so each tick this many sources are checked:
 ## of all, of those that are moving, and of those that have lately changed.
-const _AUDITED := 32
-const _AUDITED_MOVING := 16
+const _AUDITED := 24
+const _AUDITED_MOVING := 8
 const _AUDITED_LIVELY := 32
 const _LIVELY_FRAMES := 120
 ## Cells and instances that are read a tick. Starting on a batch costs as much as so many.
@@ -292,7 +292,7 @@ func _set_parts(source: ScSource, parts: Array[ScSource.ScPart]) -> void:
 	if parts.is_empty() and source.parts.is_empty():
 		return
 	_motion.drop(source)
-	source.set_notify_transform(false)
+	source.listen(false)
 	for part in parts:
 		if part.id == 0:
 			_last_part_id += 1
