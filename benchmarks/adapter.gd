@@ -6,9 +6,11 @@ const ScEncoder := preload("res://addons/statecast/wire/encoder.gd")
 const ScLens := preload("res://addons/statecast/scene/lens.gd")
 const ScReporter := preload("res://addons/statecast/scene/reporter.gd")
 
-## Each way runs this many frames in turn. The first of them let the adapter's rotas settle.
-const _FRAMES := 24
-const _UNTIMED := 4
+## Each way runs this many frames in turn. The first of them warm the caches.
+const _FRAMES := 8
+const _UNTIMED := 2
+## New things are read for a few frames before they count as still.
+const _SETTLING_ROUNDS := 2
 
 var _mesh := BoxMesh.new()
 var _camera := Camera3D.new()
@@ -25,7 +27,7 @@ func _initialize() -> void:
 
 
 func _run(plan: Dictionary) -> void:
-	root.disable_3d = true
+	RenderingServer.viewport_set_active(root.get_viewport_rid(), false)
 	physics_interpolation = plan.interpolation
 	root.add_child(_camera)
 	root.add_child(DirectionalLight3D.new())
@@ -60,7 +62,7 @@ func _make(parent: Node, count: int) -> Array[Node3D]:
 	return nodes
 
 
-## The median microseconds of a frame, for each way.
+## For each way, the fifth percentile of its microseconds. Other processes only ever add time.
 func _compare(rounds: int) -> Dictionary:
 	var ways := {
 		"unread": [_bare, func() -> void: pass],
@@ -68,15 +70,15 @@ func _compare(rounds: int) -> Dictionary:
 		"adapter": [_tracked, _write_update],
 	}
 	var times := {"unread": [], "bare": [], "adapter": []}
-	for turn in rounds + 1:
+	for turn in rounds + _SETTLING_ROUNDS:
 		for way: String in ways:
 			for frame in _FRAMES:
 				var usec := await _frame(ways[way][0], ways[way][1])
-				if turn > 0 and frame >= _UNTIMED:
+				if turn >= _SETTLING_ROUNDS and frame >= _UNTIMED:
 					times[way].append(usec)
 	for way: String in ways:
 		times[way].sort()
-		times[way] = times[way][times[way].size() / 2]
+		times[way] = times[way][times[way].size() / 20]
 	return times
 
 

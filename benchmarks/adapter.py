@@ -4,7 +4,8 @@
 
 The add-on's time runs to the update's encoded bytes. It includes what tracking adds to the cost of
 moving a node, because both sides are timed from the move, less a frame in which nothing is read.
-Neither side sends or shows anything. The three take turns in one run, and medians are compared.
+Neither side sends or shows anything. The three take turns in one run, and their quickest frames (the
+fifth percentile) are compared.
 """
 
 import argparse
@@ -90,7 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--moving", type=positive, default=1000)
     parser.add_argument("--still", type=positive, default=10_000)
-    parser.add_argument("--rounds", type=positive, default=15)
+    parser.add_argument("--rounds", type=positive, default=20)
     parser.add_argument("--interpolation", action="store_true", help="physics interpolation")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
