@@ -44,6 +44,8 @@ func _run(plan: Dictionary) -> void:
 	results.with_still = await _compare(plan.rounds)
 	results.poses = _update.poses.parts.size() / 4
 	await _frame(_tracked + [still.pick_random()], _write_update)
+	if physics_interpolation:  # At a fixed frame rate, Godot itself draws a move one frame later.
+		await _frame(_tracked, _write_update)
 	results.poses_after_one_more_moved = _update.poses.parts.size() / 4
 	print("adapter result: ", JSON.stringify(results))
 	quit()

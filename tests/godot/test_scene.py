@@ -276,6 +276,24 @@ def test_only_what_moves_is_sent_again(game, tmp_path):
         assert len(update.poses.parts) == 4
 
 
+def test_a_crowd_is_sent_in_full_while_it_moves_and_not_at_all_once_it_stops(game, tmp_path):
+    painter = rig.Painter()
+    with rig.serving(painter, record=tmp_path / "run.mcap") as service:
+        game.connect(service.endpoint)
+        shot = rig.Play(game, painter).shot("""
+            main.physics_interpolation_mode = PHYSICS_INTERPOLATION_MODE_OFF
+            var nodes = range(300).map(func(index): return box(Vector3(index, 0, 0)))
+            for frame in 12:
+                await frames(1)
+                for node in nodes:
+                    node.position.y += 1
+            await frames(10)
+        """)
+    assert centres(shot) == [[index, 12, 0] for index in range(300)]
+    counts = [len(update.poses.parts) // 4 for update in read_updates(tmp_path / "run.mcap")]
+    assert 13 <= counts.count(300) <= 20 and counts[-1] == 0
+
+
 def test_a_game_that_keeps_making_meshes_does_not_grow_the_kinds_for_ever(play):
     shot = play.shot("""
         for batch in 15:

@@ -12,6 +12,9 @@ const ScSource := preload("source.gd")
 ## that move in fits from changing sides each time.
 const _STILL_PHYSICS_FRAMES := 2
 const _STILL_UPDATES := 4
+## While so many things all move, they are sent unchecked, and compared once in so many updates.
+const _CROWD := 256
+const _CROWD_UPDATES := 8
 ## It equals no transform.
 const _UNSENT := Transform3D(Basis.IDENTITY, Vector3(NAN, NAN, NAN))
 ## `var_to_bytes` gives a transform as 32-bit words: a tag, the basis by rows, then the origin.
@@ -29,6 +32,9 @@ var _others: Dictionary[ScSource, bool] = {}
 var _next := 0
 ## Counts calls of `write`, of which a capture makes one for many frames.
 var _writes := 0
+var _did_all_move := false
+## A first pose is no sign that a thing moves.
+var _has_unsent := false
 
 
 ## The wire's `world_from_box`. Reading twelve numbers a pose in script costs more than all the
@@ -70,6 +76,8 @@ func wake(source: ScSource) -> void:
 func resend(source: ScSource) -> void:
 	drop(source)
 	source.forget_poses()
+	_has_unsent = true
+	_did_all_move = false
 	wake(source)
 
 
@@ -97,31 +105,21 @@ func take(count: int) -> Array[ScSource]:
 
 func write(update: Dictionary) -> void:
 	_writes += 1
-	var still: Array[ScSource] = []
-	var boxes := _node_from_box  # A local is read faster than a member.
-	var sent := _world_from_box
-	var slot := 0
-	for node in _nodes:
-		var world_from_box: Transform3D = node.get_global_transform_interpolated() * boxes[slot]
-		if world_from_box != (sent[slot] as Transform3D):
-			sent[slot] = world_from_box
-		else:
-			still.append(_sources[slot])
-		slot += 1
+	var still := _read_rigid()
 	var ids := PackedInt32Array()
 	var poses := []
 	var from := 0
 	for source in still:
 		if source.slot > from:
 			ids.append_array(_ids.slice(from, source.slot))
-			poses.append_array(sent.slice(from, source.slot))
+			poses.append_array(_world_from_box.slice(from, source.slot))
 		from = source.slot + 1
 	if still or _others:
 		ids.append_array(_ids.slice(from))
-		poses.append_array(sent.slice(from))
+		poses.append_array(_world_from_box.slice(from))
 	else:
 		ids = _ids
-		poses = sent
+		poses = _world_from_box
 	for source in _others:
 		var before := ids.size()
 		source.collect(ids, poses)
@@ -131,6 +129,29 @@ func write(update: Dictionary) -> void:
 		update.poses = {"parts": ids.to_byte_array(), "world_from_box": pack(poses)}
 	for source in still:
 		_rest(source)
+
+
+## Returns those that were found not to have moved, in the order of their slots.
+func _read_rigid() -> Array[ScSource]:
+	var still: Array[ScSource] = []
+	var boxes := _node_from_box  # A local is read faster than a member.
+	var sent := _world_from_box
+	var slot := 0
+	if _nodes.size() >= _CROWD and _did_all_move and _writes % _CROWD_UPDATES != 0:
+		for node in _nodes:
+			sent[slot] = node.get_global_transform_interpolated() * boxes[slot]
+			slot += 1
+		return still
+	for node in _nodes:
+		var world_from_box: Transform3D = node.get_global_transform_interpolated() * boxes[slot]
+		if world_from_box != (sent[slot] as Transform3D):
+			sent[slot] = world_from_box
+		else:
+			still.append(_sources[slot])
+		slot += 1
+	_did_all_move = still.is_empty() and not _has_unsent
+	_has_unsent = false
+	return still
 
 
 func _rest(source: ScSource) -> void:

@@ -19,7 +19,7 @@ const ScSpriteSource := preload("sprite_source.gd")
 
 ## Godot has no signal for a swapped material or layer, so each tick this many sources are checked:
 ## of all, of those that are moving, and of those that have lately changed.
-const _AUDITED := 24
+const _AUDITED := 16
 const _AUDITED_MOVING := 8
 const _AUDITED_LIVELY := 32
 const _LIVELY_FRAMES := 120
