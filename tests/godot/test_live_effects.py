@@ -47,6 +47,16 @@ def test_an_effect_is_hidden_by_the_frames_depth_at_any_render_scale(play):
     assert (play.screenshot("kept.marker.free()") == BROWN).all()
 
 
+def test_nothing_is_drawn_behind_a_wall_but_what_ignores_depth(play):
+    drawn = "return Performance.get_monitor(Performance.RENDER_TOTAL_OBJECTS_IN_FRAME)"
+    play.run("Statecast.lockstep = true")
+    give_depth(play.painter, lambda shot: np.full((180, 320), 2, np.float32))
+    assert (play.screenshot(MARKER) == BROWN).all()
+    hidden = play.run(drawn)
+    assert is_green(play.screenshot("kept.marker.no_depth_test = true; await frames(30)"))[90, 160]
+    assert play.run(drawn) >= hidden + 2  # It and its backdrop.
+
+
 def test_a_weapon_stays_still_on_late_frames_while_the_camera_races(play):
     still = is_green(play.screenshot(MARKER + "    kept.marker.reparent(camera)"))
     paint = play.painter.paint

@@ -66,10 +66,10 @@ func _process(_delta: float) -> void:
 	)
 	_label.text = "%s: %s" % [title, _figures if _link.is_open else "no service"]
 	# The caption keeps its size in pixels, however the game is stretched.
-	scale = Vector2.ONE / get_viewport().get_stretch_transform().get_scale()
-	_label.label_settings.font_size = maxi(12, get_window().size.y / 45)
+	var stretch := get_viewport().get_stretch_transform().get_scale().y
+	_label.label_settings.font_size = roundi(maxf(12.0, get_window().size.y / 45.0) / stretch)
 	_label.reset_size()
-	offset.y = get_viewport().get_visible_rect().size.y - _label.size.y * scale.y
+	offset.y = get_viewport().get_visible_rect().size.y - _label.size.y
 
 
 ## Counts a frame that is shown `latency` seconds after its tick.

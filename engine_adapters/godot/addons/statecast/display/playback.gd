@@ -12,6 +12,7 @@ const ScLink := preload("../wire/link.gd")
 const ScNativePass := preload("native_pass.gd")
 const ScReporter := preload("../scene/reporter.gd")
 const ScView := preload("view.gd")
+const ScViewports := preload("viewports.gd")
 
 ## A connection that owes a frame for this long is given up.
 const _GIVE_UP_MSEC := 30_000
@@ -29,7 +30,7 @@ var _reporter: ScReporter
 var _native: ScNativePass
 var _effects: ScRoster
 var _debug: ScDebug
-var _is_software := _renders_in_software()
+var _is_software := ScViewports.are_drawn_in_software()
 var _is_first := true
 var _is_cut := false
 ## By the instance id of the viewport.
@@ -48,14 +49,6 @@ func _init(host: Node, link: ScLink, reporter: ScReporter, native: ScNativePass)
 	_effects = ScRoster.new(reporter)
 	_debug = ScDebug.new(link)
 	host.add_child(_debug, false, Node.INTERNAL_MODE_BACK)
-
-
-static func _renders_in_software() -> bool:
-	if RenderingServer.get_video_adapter_type() == RenderingDevice.DEVICE_TYPE_CPU:
-		return true
-	# OpenGL gives no type.
-	var adapter := RenderingServer.get_video_adapter_name().to_lower()
-	return "llvmpipe" in adapter or "swiftshader" in adapter or "basic render" in adapter
 
 
 func is_showing() -> bool:

@@ -3,9 +3,10 @@ extends RefCounted
 ##
 ## It lives in the RenderingServer, so the game finds no new node in its viewport.
 
-const ScRoster := preload("effects/roster.gd")
+const ScCrop := preload("effects/crop.gd")
 const ScLens := preload("../scene/lens.gd")
 const ScOverlay := preload("effects/overlay.gd")
+const ScRoster := preload("effects/roster.gd")
 
 ## Below the default canvas, and below a ParallaxBackground's -100.
 const _LAYER := -128
@@ -52,12 +53,15 @@ func set_pixels(size: Vector2i, rgb: PackedByteArray) -> void:
 func draw_effects(
 	effects: ScRoster, chosen: Array, lens: ScLens, camera: Camera3D, depth: PackedByteArray
 ) -> void:
-	var crop := effects.select(chosen, lens, camera.cull_mask, _effects_layer)
+	var size := Vector2i(_texture.get_size())
+	var crop := ScCrop.new(lens)
+	if chosen:
+		crop.hide_behind(depth.to_float32_array(), size)
+	effects.select(chosen, crop, camera.cull_mask, _effects_layer)
 	if crop.patches.is_empty():
 		if _overlay:
 			_overlay.clear()
 		return
-	var size := Vector2i(_texture.get_size())
 	if depth.is_empty():
 		size = Vector2i.ONE
 		depth = PackedFloat32Array([INF]).to_byte_array()

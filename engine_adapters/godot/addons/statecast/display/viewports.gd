@@ -26,6 +26,14 @@ static func picture_size(viewport: Viewport) -> Vector2i:
 	return Vector2i(size.round()).maxi(1)
 
 
+static func are_drawn_in_software() -> bool:
+	if RenderingServer.get_video_adapter_type() == RenderingDevice.DEVICE_TYPE_CPU:
+		return true
+	# OpenGL gives no type.
+	var adapter := RenderingServer.get_video_adapter_name().to_lower()
+	return "llvmpipe" in adapter or "swiftshader" in adapter or "basic render" in adapter
+
+
 func _init(tree: SceneTree, census: ScCensus) -> void:
 	_root = tree.root
 	_census = census

@@ -8,24 +8,43 @@ const MOST_PATCHES := 16
 
 ## For outlines, which anti-aliasing widens.
 const _MARGIN := 2
+## Whether a box is hidden is read from rows of depth this far apart, so a thinner slit is missed.
+const _ROW_STEP := 3
+## A box is hidden by what is nearer than this share of its distance.
+const _CLEARLY_NEARER := 0.95
 
 var patches: Array[Rect2i] = []
 
 var _picture: Rect2i
-var _clip_from_world: Projection
+var _camera_from_world: Transform3D
+var _clip_from_camera: Projection
+var _depth: PackedFloat32Array
+var _depth_size: Vector2i
 
 
 func _init(lens: ScLens) -> void:
 	_picture = Rect2i(Vector2i.ZERO, lens.size)
-	_clip_from_world = lens.clip_from_camera() * Projection(lens.world_from_camera.affine_inverse())
+	_camera_from_world = lens.world_from_camera.affine_inverse()
+	_clip_from_camera = lens.clip_from_camera()
 
 
-## The pixels that a box may cover. It has no area if the box is out of sight.
-func pixels_of(box: AABB) -> Rect2i:
+## Gives the frame's depth, which may have another size than the picture.
+func hide_behind(depth: PackedFloat32Array, size: Vector2i) -> void:
+	_depth = depth
+	_depth_size = size
+
+
+## The pixels of all that is within `radius` of a box. It has no area if that is out of sight.
+func pixels_of(box: AABB, radius := 0.0, can_hide := false) -> Rect2i:
+	var camera_from_box := _camera_from_world
+	if radius > 0.0:  # A cube about a ball looks smallest when it faces the camera.
+		box = (camera_from_box * box).grow(radius)
+		camera_from_box = Transform3D.IDENTITY
+	var clip_from_box := _clip_from_camera * Projection(camera_from_box)
 	var corners: Array[Vector4] = []
 	for index in 8:
 		var corner := box.get_endpoint(index)
-		corners.append(_clip_from_world * Vector4(corner.x, corner.y, corner.z, 1.0))
+		corners.append(clip_from_box * Vector4(corner.x, corner.y, corner.z, 1.0))
 	var low := Vector2.INF
 	var high := -Vector2.INF
 	for point in _beyond_near_plane(corners):
@@ -33,6 +52,9 @@ func pixels_of(box: AABB) -> Rect2i:
 		low = low.min(at)
 		high = high.max(at)
 	if not (low.x < 1.0 and low.y < 1.0 and high.x > -1.0 and high.y > -1.0):
+		return Rect2i()
+	var seen := Rect2(low / 2.0 + Vector2(0.5, 0.5), (high - low) / 2.0)
+	if can_hide and _depth and _hides(seen, -(camera_from_box * box).end.z):
 		return Rect2i()
 	var half := Vector2(_picture.size) / 2.0
 	var first := Vector2i((low.maxf(-1.0) * half + half).floor())
@@ -64,6 +86,21 @@ func bounds() -> Rect2i:
 	for patch in patches:
 		all = all.merge(patch)
 	return all
+
+
+## Whether the frame is nearer than `metres` all over a part of it, which is given in fractions.
+func _hides(part: Rect2, metres: float) -> bool:
+	var size := Vector2(_depth_size)
+	var first := Vector2i((part.position * size).clamp(Vector2.ZERO, size - Vector2.ONE))
+	var last := Vector2i((part.end * size).clamp(Vector2.ZERO, size - Vector2.ONE))
+	for row: int in [last.y] + range(first.y, last.y, _ROW_STEP):
+		var start := row * _depth_size.x
+		if (
+			Array(_depth.slice(start + first.x, start + last.x + 1)).max()
+			> _CLEARLY_NEARER * metres
+		):
+			return false
+	return true
 
 
 ## The corners of what is left of a box when the near plane cuts it.

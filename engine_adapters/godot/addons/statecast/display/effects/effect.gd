@@ -1,6 +1,7 @@
 extends RefCounted
 ## One node that is drawn natively, and where in the world it may draw.
 
+const ScCrop := preload("crop.gd")
 const ScMaterials := preload("../../scene/materials.gd")
 const ScReach := preload("reach.gd")
 
@@ -8,6 +9,7 @@ const ScReach := preload("reach.gd")
 const _STUDY_SECONDS := 0.25
 ## A trail is kept in this many pieces for each lifetime of its particles.
 const _TRAIL_PIECES := 6
+const _ANY_METRES := 10_000.0
 
 ## A shader that uses any of these may draw outside its mesh, or needs the whole picture.
 static var _roams := RegEx.create_from_string(
@@ -17,10 +19,11 @@ static var _roams := RegEx.create_from_string(
 ## The game may free it at any time.
 var node: VisualInstance3D
 var is_emitter: bool
-## Whether it may draw anywhere in a picture that has its `box` in view.
+## Whether it may draw anywhere in a picture that it is seen in.
 var is_unbounded := false
 
 var _is_billboard := false
+var _is_on_top := false
 var _reach := 0.0
 var _fall: Vector3
 var _unstudied_seconds := INF
@@ -69,34 +72,40 @@ func visibility_box(pose: Transform3D) -> AABB:
 	return pose * (node.visibility_aabb as AABB)
 
 
-## What it covers in the world, with its node at `pose`. This also sets `is_unbounded`.
-func box(pose: Transform3D) -> AABB:
+## What it covers of a picture, with its node at `pose`. This also sets `is_unbounded`.
+func pixels_in(crop: ScCrop, pose: Transform3D) -> Rect2i:
 	if _unstudied_seconds > _STUDY_SECONDS:
 		_study()
 	var scale := pose.basis.get_scale().abs()
 	var stretch := maxf(1.0, scale[scale.max_axis_index()])
-	var covered := AABB(pose.origin, Vector3.ZERO)
+	var can_hide := not (is_unbounded or _is_on_top)
+	var core := AABB(pose.origin, Vector3.ZERO)
 	if is_emitter and _reach == INF:
-		return visibility_box(pose) if node.visibility_aabb.has_volume() else covered.grow(1e4)
+		return crop.pixels_of(visibility_box(pose), 0.0 if node.visibility_aabb else _ANY_METRES)
 	if is_emitter:
 		for piece in _trail:
-			covered = covered.merge(piece)
+			core = core.merge(piece)
 		var fall := pose.basis * _fall if node.local_coords else _fall
-		return covered.merge(AABB(covered.position + fall, covered.size)).grow(_reach * stretch)
+		return crop.pixels_of(
+			core.merge(AABB(core.position + fall, core.size)), _reach * stretch, can_hide
+		)
 	var own := node.get_aabb()
 	if node is GeometryInstance3D:
-		own = node.custom_aabb if node.custom_aabb != AABB() else own
-		own = own.grow(node.extra_cull_margin + _reach)
-	return covered.grow(ScReach.radius_of(own) * stretch) if _is_billboard else pose * own
+		own = (node.custom_aabb if node.custom_aabb else own).grow(node.extra_cull_margin + _reach)
+	if _is_billboard:
+		return crop.pixels_of(core, ScReach.radius_of(own) * stretch, can_hide)
+	return crop.pixels_of(pose * own, 0.0, can_hide)
 
 
 func _study() -> void:
 	_unstudied_seconds = 0.0
-	_reach = ScReach.of(node) if is_emitter else 0.0
+	var materials := _materials()
+	_reach = ScReach.of(node, materials.any(_drops_scale)) if is_emitter else 0.0
 	_fall = ScReach.fall_of(node) if is_emitter else Vector3.ZERO
 	_is_billboard = false
+	_is_on_top = node.get(&"no_depth_test") == true
 	is_unbounded = _reach == INF or node.get(&"fixed_size") == true
-	for material in _materials():
+	for material in materials:
 		while material:
 			_study_material(material)
 			material = material.next_pass
@@ -112,10 +121,18 @@ func _study() -> void:
 		_reach += 2.0 * node.get_aabb().size.length()
 
 
+static func _drops_scale(material: Material) -> bool:
+	return (
+		material is BaseMaterial3D and material.billboard_mode and not material.billboard_keep_scale
+	)
+
+
 func _study_material(material: Material) -> void:
 	if material is ShaderMaterial and material.shader:
 		is_unbounded = is_unbounded or _roams.search(material.shader.code) != null
+		_is_on_top = _is_on_top or "depth_test_" in material.shader.code
 	elif material is BaseMaterial3D:
+		_is_on_top = _is_on_top or material.no_depth_test or !!material.get(&"depth_test")
 		_is_billboard = (
 			_is_billboard or material.billboard_mode != BaseMaterial3D.BILLBOARD_DISABLED
 		)

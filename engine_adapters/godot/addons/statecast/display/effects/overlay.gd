@@ -11,6 +11,7 @@ const ScLens := preload("../../scene/lens.gd")
 const ScLighting := preload("../../scene/lighting.gd")
 const ScPatchShader := preload("patch.gdshader")
 const ScTone := preload("tone.gd")
+const ScViewports := preload("../viewports.gd")
 
 ## A new size means new buffers. So sizes go in steps, and shrink only after this many frames.
 const _SIZE_STEP := 32
@@ -22,6 +23,7 @@ var _method := RenderingServer.get_current_rendering_method()
 ## The Compatibility renderer tone maps each surface before it blends. The others blend linear
 ## light, which patch.gdshader then maps.
 var _is_linear := _method != "gl_compatibility"
+var _is_software := ScViewports.are_drawn_in_software()
 var _parent: Viewport
 var _ambience := ScAmbience.new(not _is_linear)
 var _compositor := Compositor.new()
@@ -44,7 +46,7 @@ var _item := RenderingServer.canvas_item_create()
 ## It shows the patches in `parent`, over the canvas item `frame`, and draws what is on `layer`.
 func _init(parent: Viewport, frame: RID, layer: int) -> void:
 	_parent = parent
-	_backdrop.shader = ScBackdropShader
+	_choose_shaders(false)
 	_mesh.surface_set_material(0, _backdrop)
 	RenderingServer.instance_set_base(_instance, _mesh.get_rid())
 	RenderingServer.instance_set_layer_mask(_instance, layer)
@@ -60,7 +62,6 @@ func _init(parent: Viewport, frame: RID, layer: int) -> void:
 	RenderingServer.canvas_item_set_default_texture_filter(
 		_item, RenderingServer.CANVAS_ITEM_TEXTURE_FILTER_NEAREST
 	)
-	_patch.shader = ScPatchShader
 	RenderingServer.canvas_item_set_material(_item, _patch.get_rid())
 	RenderingServer.viewport_set_use_hdr_2d(_viewport, _is_linear)
 	RenderingServer.viewport_set_disable_2d(_viewport, true)
@@ -95,7 +96,8 @@ func draw(crop: ScCrop, lens: ScLens, camera: Camera3D, color: Texture2D, depth:
 		_scenario = camera.get_world_3d().scenario
 		RenderingServer.viewport_set_scenario(_viewport, _scenario)
 		RenderingServer.instance_set_scenario(_instance, _scenario)
-	RenderingServer.viewport_set_msaa_3d(_viewport, camera.get_viewport().msaa_3d as int)
+	if not _is_software:  # There it would double the cost.
+		RenderingServer.viewport_set_msaa_3d(_viewport, camera.get_viewport().msaa_3d as int)
 	RenderingServer.viewport_set_update_mode(_viewport, RenderingServer.VIEWPORT_UPDATE_ONCE)
 	var cropped: ScLens = lens.cropped(view)
 	cropped.apply(_camera)
@@ -159,7 +161,8 @@ func _set_patches(patches: Array[Rect2i], view: Rect2i, picture: Vector2i) -> vo
 	clear()
 	for patch in patches:
 		var source := Rect2i(patch.position - view.position, patch.size)
-		in_view.append(_fractions(source, view.size))
+		# Godot filters the picture once, which would bring in whatever was left beside the patch.
+		in_view.append(_fractions(source.grow(1), view.size))
 		RenderingServer.canvas_item_add_texture_rect_region(_item, patch, texture, source)
 	in_view.resize(ScCrop.MOST_PATCHES)
 	_backdrop.set_shader_parameter(&"patches", in_view)
@@ -171,8 +174,15 @@ static func _fractions(rect: Rect2, of: Vector2) -> Vector4:
 	return Vector4(corner.x, corner.y, rect.size.x / of.x, rect.size.y / of.y)
 
 
+func _choose_shaders(has_toe: bool) -> void:
+	_backdrop.shader = ScTone.with_toe(ScBackdropShader) if has_toe else ScBackdropShader
+	_patch.shader = ScTone.with_toe(ScPatchShader) if has_toe else ScPatchShader
+
+
 func _set_uniforms(uniforms: Dictionary) -> void:
 	if uniforms != _uniforms:
+		if uniforms.knee != _uniforms.get("knee", 0.0):
+			_choose_shaders(uniforms.knee > 0.0)
 		_uniforms = uniforms
 		for uniform: String in uniforms:
 			_backdrop.set_shader_parameter(uniform, uniforms[uniform])

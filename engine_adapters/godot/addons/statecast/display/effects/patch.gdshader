@@ -29,11 +29,11 @@ void fragment() {
 	COLOR = vec4(change < 0.008 ? frame : mended, 1.0);
 #else
 	vec3 light = COLOR.rgb;
-	if (knee > 0.0) {
-		// Under AgX a pure colour is a small difference of large values, and half floats lose it.
-		vec3 untouched = light_of_frame(textureLod(frame_color, in_frame, 0.0).rgb);
-		light = most_of(light - untouched) < 0.003 * most_of(untouched) ? untouched : light;
-	}
+#ifdef HAS_TOE
+	// Under AgX a pure colour is a small difference of large values, and half floats lose it.
+	vec3 untouched = light_of_frame(textureLod(frame_color, in_frame, 0.0).rgb);
+	light = most_of(light - untouched) < 0.003 * most_of(untouched) ? untouched : light;
+#endif
 	vec3 color = shown_from_light(light);
 	COLOR = vec4(is_canvas_linear ? color : srgb_from_linear(color), 1.0);
 #endif

@@ -17,7 +17,8 @@ const _UNBOUNDED: Array[StringName] = [
 
 
 ## In metres, for a GPUParticles3D or CPUParticles3D, without gravity. INF if it is not known.
-static func of(emitter: GeometryInstance3D) -> float:
+## `is_unscaled` is for particles that may be drawn at their mesh's own size, as billboards are.
+static func of(emitter: GeometryInstance3D, is_unscaled: bool) -> float:
 	var rules := _rules_of(emitter)
 	if (
 		rules == null
@@ -32,8 +33,8 @@ static func of(emitter: GeometryInstance3D) -> float:
 	var size := 0.0
 	for mesh in meshes_of(emitter):
 		size = maxf(size, radius_of(mesh.get_aabb()))
-	# A billboard may drop a particle's scale.
-	size *= maxf(1.0, _most(rules, "scale" if emitter is GPUParticles3D else "scale_amount"))
+	var scale := _most(rules, "scale" if emitter is GPUParticles3D else "scale_amount")
+	size *= maxf(scale, 1.0) if is_unscaled else scale
 	return _spread(rules) + speed * seconds + push * seconds * seconds / 2.0 + size
 
 

@@ -73,13 +73,12 @@ func displace(earlier: Dictionary[ScEffect, Transform3D]) -> void:
 			RenderingServer.instance_set_transform(effect.node.get_instance(), earlier[effect])
 
 
-## Chooses those of `effects` that a camera sees for its `layer`, and returns where they may draw.
-func select(effects: Array, lens: ScLens, cull_mask: int, layer: int) -> ScCrop:
-	var crop := ScCrop.new(lens)
+## Chooses those of `effects` that a camera sees for its `layer`, and adds them to `crop`.
+func select(effects: Array, crop: ScCrop, cull_mask: int, layer: int) -> void:
 	for effect: ScEffect in effects:
 		if not poses.has(effect) or effect.node.layers & cull_mask == 0:
 			continue
-		var pixels := crop.pixels_of(effect.box(_displaced.get(effect, poses[effect])))
+		var pixels := effect.pixels_in(crop, _displaced.get(effect, poses[effect]))
 		if not pixels.has_area():
 			continue
 		_select(effect.node, layer)
@@ -91,7 +90,6 @@ func select(effects: Array, lens: ScLens, cull_mask: int, layer: int) -> ScCrop:
 		for light: Light3D in _reporter.census.lights:
 			if light.layers & cull_mask and light.is_visible_in_tree() and not light.editor_only:
 				_select(light, layer)
-	return crop
 
 
 ## Puts what has been selected since the last call on its layers, and takes all else off them.

@@ -1,6 +1,8 @@
 extends RefCounted
 ## The values that make tone.gdshaderinc follow an Environment's tone map, as Godot 4.6 defines it.
 
+const ScToneCode := preload("tone.gdshaderinc")
+
 ## The colour spaces of ACES, in Stephen Hill's fit, and of AgX, as columns.
 const _ACES_INSET := Basis(
 	Vector3(0.59719, 0.07600, 0.02840),
@@ -24,6 +26,15 @@ const _AGX_OUTSET := Basis(
 )
 const _ACES_GAIN := 1.8
 const _MID_GREY := 0.18
+
+
+## A copy of a shader that includes tone.gdshaderinc, for a curve that has a toe.
+static func with_toe(shader: Shader) -> Shader:
+	var copy := Shader.new()
+	copy.code = shader.code.replace(
+		'#include "tone.gdshaderinc"', "#define HAS_TOE\n" + ScToneCode.code
+	)
+	return copy
 
 
 ## By the uniform's name. `environment` may be null. `is_narrow` is for a picture whose light ends

@@ -7,7 +7,8 @@ uniform mat3 inverse_outset = mat3(1.0);
 // Above the knee, the curve is a quadratic over a quadratic, of the distance from the knee.
 uniform vec3 numerator = vec3(0.0, 1.0, 0.0);
 uniform vec3 denominator = vec3(0.0, 0.0, 1.0);
-// Below it, if it is above zero, the curve is p / (p + toe), where p is a power of the light.
+// With HAS_TOE, the curve below it is p / (p + toe), where p is a power of the light. That is no
+// uniform, because a software renderer would run both branches.
 uniform float knee = 0.0;
 uniform float toe = 1.0;
 uniform float power = 1.0;
@@ -17,10 +18,10 @@ vec3 shown_from_light(vec3 light) {
 	vec3 s = max(x - knee, 0.0);
 	vec3 y = (s * (numerator.x * s + numerator.y) + numerator.z)
 			/ (s * (denominator.x * s + denominator.y) + denominator.z) + knee;
-	if (knee > 0.0) {
-		vec3 p = pow(x + 1e-9, vec3(power));
-		y = mix(y, p / (p + toe), lessThan(x, vec3(knee)));
-	}
+#ifdef HAS_TOE
+	vec3 p = pow(x + 1e-9, vec3(power));
+	y = mix(y, p / (p + toe), lessThan(x, vec3(knee)));
+#endif
 	return clamp(outset * y, 0.0, 1.0);
 }
 
@@ -31,10 +32,10 @@ vec3 light_from_shown(vec3 shown) {
 	vec3 b = numerator.y - s * denominator.y;
 	vec3 c = numerator.z - s * denominator.z;
 	vec3 x = -2.0 * c / (b + sqrt(max(b * b - 4.0 * a * c, 0.0))) + knee; // This root allows a = 0.
-	if (knee > 0.0) {
-		vec3 low = min(y, knee);
-		x = mix(x, pow(toe * low / (1.0 - low) + 1e-12, vec3(1.0 / power)), lessThan(y, vec3(knee)));
-	}
+#ifdef HAS_TOE
+	vec3 low = min(y, knee);
+	x = mix(x, pow(toe * low / (1.0 - low) + 1e-12, vec3(1.0 / power)), lessThan(y, vec3(knee)));
+#endif
 	return inverse_inset * x;
 }
 
