@@ -236,6 +236,21 @@ def test_held_actions_are_reported(play):
     assert play.shot("Input.action_release('walk')").scene.input == {}
 
 
+def test_the_motion_of_a_captured_mouse_is_input_for_one_tick(play):
+    play.shot("""
+        Statecast.lockstep = true
+        for mode in [Input.MOUSE_MODE_CAPTURED, Input.MOUSE_MODE_VISIBLE]:
+            Input.mouse_mode = mode
+            await frames(3)
+            var motion = InputEventMouseMotion.new()
+            motion.screen_relative = Vector2(7, -3)
+            Input.parse_input_event(motion)
+            await frames(3)
+    """)
+    inputs = [shot.scene.input for shot in play.painter.shots]
+    assert inputs.count({"mouse/x": 7, "mouse/y": -3}) == 1
+
+
 def test_only_what_moves_is_sent_again(game, tmp_path):
     game.run("""
         for index in 100:
@@ -315,6 +330,13 @@ def test_things_that_start_and_stop_at_different_times_all_end_where_godot_has_t
         return nodes.map(func(node): return [node.position.x, node.position.y, 0])
     """)
     assert centres(play.shot()) == sorted(expected)
+
+
+def test_a_thing_that_rests_at_no_size_is_followed_when_it_grows(play):
+    play.shot("kept.node = box(Vector3.ZERO); kept.node.basis *= 0.0; await frames(12)")
+    shot = play.shot("kept.node.transform = Transform3D(Basis(), Vector3.UP); await frames(12)")
+    assert centres(shot) == [[0, 1, 0]]
+    assert centres(play.shot("kept.node.position.x = 1")) == [[1, 1, 0]]
 
 
 def test_a_scaled_and_turned_grid_keeps_its_other_cells_handles_through_an_edit(play):
