@@ -57,6 +57,20 @@ def test_nothing_is_drawn_behind_a_wall_but_what_ignores_depth(play):
     assert play.run(drawn) >= hidden + 2  # It and its backdrop.
 
 
+def test_emitters_with_no_particles_cost_no_drawing(play):
+    drawn = "return Performance.get_monitor(Performance.RENDER_TOTAL_OBJECTS_IN_FRAME)"
+    play.shot("Statecast.lockstep = true")
+    empty = play.run(drawn)
+    play.shot("""
+        var idle = {"emitting": false, "amount": 4, "position": Vector3(0, 0, -5)}
+        add(GPUParticles3D.new(), idle).draw_pass_1 = BoxMesh.new()
+        kept.sparks = add(CPUParticles3D.new(), idle.merged({"mesh": BoxMesh.new()}))
+    """)
+    assert play.run(drawn) == empty
+    play.shot("kept.sparks.emitting = true")
+    assert play.run(drawn) > empty
+
+
 def test_a_weapon_stays_still_on_late_frames_while_the_camera_races(play):
     still = is_green(play.screenshot(MARKER + "    kept.marker.reparent(camera)"))
     paint = play.painter.paint

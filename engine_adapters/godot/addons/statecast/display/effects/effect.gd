@@ -44,7 +44,7 @@ func is_drawing() -> bool:
 	if node is GPUParticles3D:
 		return not RenderingServer.particles_is_inactive(node.get_base())
 	if node is CPUParticles3D:
-		return RenderingServer.multimesh_get_visible_instances(node.get_base()) != 0
+		return node.is_processing_internal()  # It stops when its last particle has gone.
 	return true
 
 
