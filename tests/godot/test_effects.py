@@ -127,7 +127,7 @@ def test_a_frame_is_unchanged_between_effects_whatever_its_colours(stage):
         changed = np.abs(shown.astype(int) - noise).max(axis=2) > 3
         assert changed[60:120, 130:190].any()
         changed[60:120, 130:190] = False
-        assert not changed.any(), mode
+        assert not changed.any(), (mode, changed.sum(), np.argwhere(changed)[:5].tolist())
 
 
 def test_a_frame_of_the_wrong_size_is_refused(stage):

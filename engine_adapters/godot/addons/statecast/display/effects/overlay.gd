@@ -162,7 +162,8 @@ func _set_patches(patches: Array[Rect2i], view: Rect2i, picture: Vector2i) -> vo
 	for patch in patches:
 		var source := Rect2i(patch.position - view.position, patch.size)
 		# Godot filters the picture once, which would bring in whatever was left beside the patch.
-		in_view.append(_fractions(source.grow(1), view.size))
+		var covered := source.grow(1).intersection(Rect2i(Vector2i.ZERO, view.size))
+		in_view.append(_fractions(covered, view.size))
 		RenderingServer.canvas_item_add_texture_rect_region(_item, patch, texture, source)
 	in_view.resize(ScCrop.MOST_PATCHES)
 	_backdrop.set_shader_parameter(&"patches", in_view)
