@@ -4,8 +4,8 @@
 
 The add-on's time runs to the update's encoded bytes. It includes what tracking adds to the cost of
 moving a node, because both sides are timed from the move, less a frame in which nothing is read.
-Neither side sends or shows anything. The three take turns in one run, and their quickest frames (the
-fifth percentile) are compared.
+Neither side sends or shows anything. The three take turns in one run, and their quickest frames
+(the fifth percentile) are compared.
 """
 
 import argparse
