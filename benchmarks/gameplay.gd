@@ -13,6 +13,7 @@ var _controls := ScControls.new()
 var _statecast: Node
 ## Godot numbers the names that it makes up, from one counter that every node shares.
 var _serial := RegEx.create_from_string(r"@(\w+)@\d+")
+var _generators := 0
 var _known := {}
 var _numbers: Dictionary[int, int] = {}
 
@@ -24,6 +25,7 @@ func _initialize() -> void:
 	_statecast = root.get_node("Statecast")
 	_statecast.enabled = plan.is_on
 	_statecast.lockstep = true
+	node_added.connect(_seed_generators.bind(plan.seed))
 	change_scene_to_file(
 		plan.scene if plan.scene else ProjectSettings.get_setting("application/run/main_scene")
 	)
@@ -42,6 +44,15 @@ func _run(plan: Dictionary) -> void:
 		file.store_line(JSON.stringify(line))
 	file.close()
 	quit()
+
+
+## A script's own generators start from the clock. This comes before its `_ready`.
+func _seed_generators(node: Node, first_seed: int) -> void:
+	var script: Script = node.get_script()
+	for property: Dictionary in script.get_script_property_list() if script else []:
+		if node.get(property.name) is RandomNumberGenerator:
+			_generators += 1
+			node.get(property.name).seed = first_seed + _generators
 
 
 ## Each node whose state is not what it was, with the new one, or null if it has gone.

@@ -2,10 +2,11 @@
 
     python benchmarks/gameplay.py GAME [--look X.look] [--scene S] [--ticks N] [--json]
 
-The game is run twice, in ticks of 1/60 s, with one seed and the same random input. In every tick,
-each node's transform, visibility and plain script variables must be exactly the same, and so must
-what each notifier sees. If they are not, it is run once more with the pass off, to tell whether the
-game ever repeats itself. The exit code is 0 only if the runs are the same.
+The game is run twice, in ticks of 1/60 s, with the same random input and one seed, which also goes
+to each RandomNumberGenerator in a node's script variables. In every tick, each node's transform,
+visibility and plain script variables must be exactly the same, and so must what each notifier sees.
+If they are not, it is run once more with the pass off, to tell whether the game ever repeats
+itself. The exit code is 0 only if the runs are the same.
 """
 
 import itertools

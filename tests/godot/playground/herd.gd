@@ -7,6 +7,8 @@ var bursts := 0
 ## With HERD_PEEKS set, the game is one that does play differently with the pass on.
 var peeked := false
 
+var _random := RandomNumberGenerator.new()
+
 
 func _physics_process(delta: float) -> void:
 	$Camera.position.x += 6.0 * delta * Input.get_action_strength("walk")
@@ -17,7 +19,7 @@ func _physics_process(delta: float) -> void:
 
 func _spawn() -> void:
 	var body := RigidBody3D.new()
-	body.position = $Camera.position + Vector3(randf_range(-2.0, 2.0), 0.0, -4.0)
+	body.position = $Camera.position + Vector3(_random.randf_range(-2.0, 2.0), 0.0, -4.0)
 	body.linear_velocity = Vector3(randf_range(-20.0, 20.0), randf_range(-9.0, 0.0), 0.0)
 	var mesh := MeshInstance3D.new()
 	mesh.mesh = BoxMesh.new()
