@@ -219,8 +219,8 @@ def test_a_bake_that_fails_says_why_in_the_dock(editor):
 
 
 @pytest.mark.slow
-def test_a_finished_bake_is_served_at_once(editor):
-    setting(editor, "statecast/bake/minutes", "0.8")
+def test_a_finished_bake_is_served_at_once_and_can_be_updated(editor):
+    setting(editor, "statecast/bake/minutes", "1.0")
     setting(editor, "statecast/bake/scene", "'res://yard.tscn'")
     setting(editor, "statecast/service/look", "'res://baked/yard.look'")
     (editor.project.folder / "baked").mkdir()
@@ -230,11 +230,17 @@ def test_a_finished_bake_is_served_at_once(editor):
     before = launching.commands_of(editor, "serve")
     editor.run("await click('BakeButton')")
     says(editor, "BakeStatus", "Wrote res://baked/yard.look")
-    assert len(load_look(editor.project.folder / "baked/yard.look").fields) == 1
+    baked = load_look(editor.project.folder / "baked/yard.look").fields
+    assert len(baked) == 1
     until(lambda: launching.commands_of(editor, "serve") not in ([], before))
     says(editor, "ServiceStatus", "Looks: yard")
     editor.run("await click('ServiceButton')")
     says(editor, "ServiceStatus", "No service")
+
+    setting(editor, "statecast/bake/include", "['res://pine_tree.tscn']")
+    editor.run("await click('UpdateButton')")
+    says(editor, "BakeStatus", " new)")
+    assert load_look(editor.project.folder / "baked/yard.look").fields.keys() > baked.keys()
 
 
 def test_disabling_the_plugin_leaves_the_project_as_it_was(editor):
