@@ -201,6 +201,7 @@ def test_a_misspelt_mark_in_the_edited_scene_is_a_warning(editor):
 
 
 def test_a_bake_shows_its_progress_and_a_cancelled_one_leaves_nothing(editor):
+    setting(editor, "statecast/bake/scene", "'res://yard.tscn'")
     editor.run("await click('BakeButton')")
     until(lambda: editor.run("return control('BakeProgress').value") > 0)
     says(editor, "BakeStatus", "Survey")
@@ -237,9 +238,9 @@ def test_a_finished_bake_is_served_at_once_and_can_be_updated(editor):
     editor.run("await click('ServiceButton')")
     says(editor, "ServiceStatus", "No service")
 
-    setting(editor, "statecast/bake/include", "['res://pine_tree.tscn']")
+    setting(editor, "statecast/bake/include", "['res://mob.tscn']")
     editor.run("await click('UpdateButton')")
-    says(editor, "BakeStatus", " new)")
+    says(editor, "BakeStatus", " new")
     assert load_look(editor.project.folder / "baked/yard.look").fields.keys() > baked.keys()
 
 
