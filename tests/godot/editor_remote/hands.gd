@@ -23,6 +23,8 @@ func control(control_name: String) -> Node:
 ## With the mouse, so that a button which is hidden, covered or disabled does nothing.
 func click(button_name: String) -> void:
 	await frames(2)
+	# Godot stops following the pointer once a window, such as a bake's, has opened under it.
+	control(button_name).notification(Control.NOTIFICATION_MOUSE_ENTER)
 	for is_pressed: bool in [true, false]:
 		var event := InputEventMouseButton.new()
 		event.button_index = MOUSE_BUTTON_LEFT
