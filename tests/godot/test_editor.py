@@ -205,6 +205,7 @@ def test_a_bake_shows_its_progress_and_a_cancelled_one_leaves_nothing(editor):
     editor.run("await click('BakeButton')")
     until(lambda: editor.run("return control('BakeProgress').value") > 0)
     says(editor, "BakeStatus", "Survey")
+    assert "importing the assets" not in str(editor.lines)
     (bake,) = launching.commands_of(editor, "bake")
     started = [bake, *bake.children(recursive=True)]
     editor.run("await click('CancelButton')")

@@ -62,6 +62,7 @@ def test_assets_are_imported_once_and_again_when_one_changes(stand_in, project, 
     (project.folder / "addons/statecast").mkdir(parents=True)
     for name, text, imports in [
         ("game.look", "", 1),
+        ("game.look.png", "", 1),
         ("addons/statecast/plain.gd", "extends Node", 1),
         ("addons/statecast/named.gd", "@tool\nclass_name StatecastThing", 2),
         ("tree.glb", "", 3),

@@ -98,7 +98,7 @@ def _changed_since(project: Project, moment: float) -> bool:
             continue
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         for path in (Path(folder, name) for name in names if not name.startswith(".")):
-            is_ours = path.suffix in (".godot", ".look", ".mcap", ".mp4")
+            is_ours = path.name.endswith((".godot", ".look", ".look.png", ".mcap", ".mp4"))
             is_new = not is_ours and path.exists() and path.stat().st_mtime > moment
             if is_new and not _is_plain_addon_code(project, path):
                 return True

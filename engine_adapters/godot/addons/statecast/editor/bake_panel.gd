@@ -10,6 +10,9 @@ const ScLocalService := preload("../service/local_service.gd")
 const ScNote := preload("note.gd")
 const ScSettings := preload("../settings.gd")
 
+## `statecast` imports the project only if it has a file that is newer than this one.
+const _IMPORTED := "res://.godot/statecast_imported"
+
 var _command: ScCommand
 var _was_cancelled := false
 var _summary := PackedStringArray()
@@ -83,6 +86,8 @@ func _start(is_update: bool) -> void:
 		return
 	EditorInterface.save_all_scenes()  # As for a run: the game is read from the disk.
 	ProjectSettings.save()
+	if not EditorInterface.get_resource_filesystem().is_scanning():
+		FileAccess.open(_IMPORTED, FileAccess.WRITE)  # It spares the bake a second editor.
 	var output := ScCommand.real_path(look)
 	_make_folder(output.get_base_dir())
 	var godot := OS.get_environment("GODOT")
