@@ -26,6 +26,14 @@ static func picture_size(viewport: Viewport) -> Vector2i:
 	return Vector2i(size.round()).maxi(1)
 
 
+static func are_drawn_in_software() -> bool:
+	if RenderingServer.get_video_adapter_type() == RenderingDevice.DEVICE_TYPE_CPU:
+		return true
+	# OpenGL gives no type.
+	var adapter := RenderingServer.get_video_adapter_name().to_lower()
+	return "llvmpipe" in adapter or "swiftshader" in adapter or "basic render" in adapter
+
+
 func _init(tree: SceneTree, census: ScCensus) -> void:
 	_root = tree.root
 	_census = census
@@ -42,6 +50,10 @@ func refresh() -> void:
 	cameras = []
 	for viewport in _all:
 		var camera := viewport.get_camera_3d()
+		if camera and camera.cull_mask & ScLayers.RESERVED == ScLayers.RESERVED:
+			# A script has asked for every layer, and must not get the add-on's own.
+			var own := camera.cull_mask & ~ScLayers.RESERVED
+			RenderingServer.camera_set_cull_mask(camera.get_camera_rid(), own)
 		if camera and cameras.size() < ScLayers.MOST_VIEWS and _can_replace(viewport):
 			if cameras.is_empty() or _see_alike(cameras[0].cull_mask, camera.cull_mask):
 				cameras.append(camera)
@@ -54,8 +66,7 @@ func _can_replace(viewport: Viewport) -> bool:
 		return viewport.visible
 	# A frame has no alpha, and would come too late for a snapshot.
 	return (
-		not viewport.transparent_bg
-		and viewport.render_target_update_mode > SubViewport.UPDATE_ONCE
+		not viewport.transparent_bg and viewport.render_target_update_mode > SubViewport.UPDATE_ONCE
 	)
 
 
