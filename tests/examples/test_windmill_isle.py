@@ -40,6 +40,9 @@ def test_left_alone_it_plays_as_the_demo_recorded_it(game):
     assert shot.scene.kinds.keys() == recorded.scene.kinds.keys()
     assert fox_centre(shot) == pytest.approx(fox_centre(recorded), abs=0.02)
     assert ids_of(start, "star") - ids_of(shot, "star"), "no star was collected"
+    (fox,) = ids_of(shot, "fox")
+    assert shot.scene.entities[fox].attributes == {"stars": len(shot.events)}
+    assert {event.name for event in shot.events} == {"collected"}
     assert ids_of(shot, "star") - ids_of(start, "star"), "no star came back"
     assert [shot.scene.kinds[key].label for key in shot.scene.proxies] == ["ground"]
     assert np.count_nonzero(shot.scene.boxes.bones) == 10
