@@ -45,7 +45,7 @@ class Figures:
 
     def __str__(self) -> str:
         whole, moving, worst = (
-            "none" if value is None else f"{value:.1f} dB"
+            "not seen" if value is None else f"{value:.1f} dB"
             for value in (self.whole, self.moving, self.worst_tiles)
         )
         return f"whole frame {whole}, moving entities {moving}, worst 1% of tiles {worst}"

@@ -13,6 +13,7 @@ import typer
 from statecast.errors import InputError, StatecastError
 
 _SHORTEST_MINUTES = 0.5
+_ENOUGH_VIEWS = 3
 
 
 def bake(
@@ -60,5 +61,8 @@ def bake(
         f"wrote {output}: {report.kinds} kinds, {megabytes:.1f} MB, in {seconds / 60:.1f} minutes"
     )
     if report.side_by_side:
-        print(f"PSNR on {report.held_out.frames} held-out views: {report.held_out}")
+        views = f"{report.held_out.frames} held-out view" + "s" * (report.held_out.frames > 1)
+        print(f"PSNR on {views}: {report.held_out}")
         print(f"side by side: {report.side_by_side}")
+    if report.held_out.frames < _ENOUGH_VIEWS:
+        print("few pictures showed the whole scene: more --minutes would give a better look")

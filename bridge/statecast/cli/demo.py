@@ -62,15 +62,13 @@ def _show(ticks: int | None) -> None:
 
 
 def _film(ticks: int | None, output: Path) -> None:
-    from rich.console import Console
-    from rich.progress import track
-
+    from statecast.cli.progress import counted
     from statecast.media.video import VideoWriter
     from statecast.recording.playback import read_shot_times
 
     ticks = ticks or len(read_shot_times(RECORDING))
     with VideoWriter(output, FPS) as video, _playing(ticks, real_time=False) as frames:
-        for frame in track(frames, "Drawing", ticks, console=Console(stderr=True)):
+        for frame in counted(frames, "Drawing", ticks):
             video.write(frame.rgb)
     print(f"wrote {video.frames:,} frames to {output.absolute()}")
 

@@ -24,9 +24,7 @@ def replay(
     ] = None,
 ) -> None:
     """Render a recording again, as a video with a frame for every tick."""
-    from rich.console import Console
-    from rich.progress import track
-
+    from statecast.cli.progress import counted
     from statecast.media.video import VideoWriter
     from statecast.recording.playback import read_shot_times, read_shots_and_cuts
     from statecast.recording.replay import draw_shots, usual_rate
@@ -41,6 +39,6 @@ def replay(
     with VideoWriter(output, usual_rate(times)) as video:
         stream = load_renderer(renderer, config).open_stream(config.options)
         frames = draw_shots(read_shots_and_cuts(recording, view=view), stream)
-        for frame, time in track(frames, "Replaying", len(times), console=Console(stderr=True)):
+        for frame, time in counted(frames, "Replaying", len(times)):
             video.write(frame.rgb, time)
     print(f"wrote {video.frames:,} frames to {output}")

@@ -87,7 +87,7 @@ class _Surveyor:
         self._note_motion(shot, rows)
         for picture in self._pictures(shot, rows, kinds):
             self.taken += 1
-            self.stage.note = f"{self.taken} pictures, {len(self.attention)} kinds"
+            self.stage.note = f"{self.taken} pictures, {len(self.shaped)} kinds"
             if self.stage.over() and picture.isolated and self.attention:
                 break
 
