@@ -67,7 +67,8 @@ def test_an_interrupted_run_leaves_no_process(playground, tmp_path, ending):
     if ending == signal.SIGKILL and not shutil.which("setpriv"):
         pytest.skip("needs setpriv, from util-linux")
     video, record = tmp_path / "run.mp4", tmp_path / "run.mcap"
-    command = [*PLAY, playground.folder, "-o", video, "--record", record]
+    in_background = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+    command = [*in_background, *PLAY, playground.folder, "-o", video, "--record", record]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             next(line for line in process.stderr if "joined" in line)

@@ -58,7 +58,8 @@ def play(
     project = find_installed_project(game)
     find_godot()  # Its absence is told before a look is loaded, or a recording begun.
     renderers = Catalog.load([renderer], [look] if look else [], parse_options(option or []))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in (signal.SIGINT, signal.SIGTERM):  # A shell's background job ignores the first.
+        signal.signal(ending, signal.default_int_handler)
     frames = play_game(project, renderers, options, on_line=partial(print, flush=True))
     if not capture:
         print(f"drew {frames:,} frames")
