@@ -31,7 +31,7 @@ func hide_effects() -> void:
 	for node in _census.geometry:
 		var source: ScSource = _tracker.sources.get(node)
 		if node is GeometryInstance3D and (source == null or source.parts.is_empty()):
-			_set_layers(node, 0)
+			_hide(node)
 
 
 ## Depth needs no light, and shadows are most of a picture's cost.
@@ -78,6 +78,13 @@ func isolate(ids: Array, staged_from_world: Transform3D, cull_mask: int, solid: 
 func solidify_all() -> void:
 	for source: ScSource in _tracker.sources.values():
 		_solidify(source)
+
+
+## Not by its layers: Godot 4.6 then fails to part it from a lamp, and crashes once that is freed.
+func _hide(node: VisualInstance3D) -> void:
+	var set_visible := RenderingServer.instance_set_visible
+	set_visible.call(node.get_instance(), false)
+	_undo.append(set_visible.bind(node.get_instance(), node.is_visible_in_tree()))
 
 
 func _set_layers(node: VisualInstance3D, layers: int) -> void:
