@@ -69,7 +69,8 @@ def play(
     find_godot()  # Its absence is told before a look is loaded, or a recording begun.
     names = [renderer, "maps"]  # The game's debug key asks for the maps.
     renderers = Catalog.load(names, [look] if look else [], parse_options(option or []))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in (signal.SIGINT, signal.SIGTERM):  # A shell's background job ignores the first.
+        signal.signal(ending, signal.default_int_handler)
     frames = play_game(project, renderers, options, on_line=partial(print, flush=True))
     if not capture:
         print(f"drew {frames:,} frames")
