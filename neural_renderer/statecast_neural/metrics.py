@@ -18,6 +18,7 @@ from statecast_neural import pixels
 TILE = 20
 _WORST = 0.01
 _MOVED = 1e-3  # Metres
+_CORNERS = np.indices((2, 2, 2), np.float32).reshape(3, 8).T * 2 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +108,22 @@ def _covered(comparison: Comparison, chosen: Bools) -> Bools:
     if depth is None:
         return covered
     solid = np.isfinite(depth)
-    points = pixels.unproject(shot.camera, np.where(solid, depth, np.float32(0)))[solid]
-    held = np.zeros(len(points), bool)
+    points = pixels.unproject(shot.camera, np.where(solid, depth, np.float32(0)))
     for pose in shot.scene.boxes.world_from_box[chosen]:
         if np.isfinite(pose).all():
             box_from_camera = np.linalg.pinv(pixels.affine(pose)) @ shot.camera.world_from_camera
-            held |= (np.abs(pixels.transform(box_from_camera, points)) <= 1).all(axis=1)
-    covered[solid] |= held
+            near = _window(shot, pose)
+            inside = (np.abs(pixels.transform(box_from_camera, points[near])) <= 1).all(axis=2)
+            covered[near] |= inside & solid[near]
     return covered
+
+
+def _window(shot: Shot, world_from_box: F32) -> tuple[slice, slice]:
+    """The rows and columns in which a box may be seen."""
+    column, row, depth = pixels.project(shot.camera, pixels.affine(world_from_box), _CORNERS)
+    if depth.min() <= 0:
+        return np.s_[:, :] if depth.max() > 0 else np.s_[:0, :0]
+    top, bottom, left, right = np.clip(
+        [row.min(), row.max() + 1, column.min(), column.max() + 1], 0, 1e6
+    ).astype(int)
+    return np.s_[top:bottom, left:right]
