@@ -42,12 +42,32 @@ struct OwnedLook {
     copy_floats(to.tone, from.attr("tone"), {kToneKnots}, "tone");
     copy_floats(to.grade, from.attr("grade"), {3, 4}, "grade");
     if (const py::object sky = source.attr("sky"); !sky.is_none()) set_sky(sky);
+    if (const py::object places = source.attr("places"); !places.is_none()) set_places(places);
+  }
+
+  void set_places(py::handle source) {
+    Places& places = look.places;
+    const py::array array = source.attr("values");
+    const float* values =
+        borrow<const float>(array, {kAnyLength, kAnyLength, kAnyLength, kChannels}, "places");
+    require(array.size() < 1 << 28, "impossible places");
+    for (int k = 0; k < 3; ++k) places.shape[k] = int(array.shape(k));
+    require(std::ranges::min(places.shape) >= 2, "impossible places");
+    const auto [x, y, z] = source.attr("origin").cast<std::array<double, 3>>();
+    places.origin = {x, y, z}, places.step = source.attr("step").cast<float>();
+    places.values = look.arena.make<float>(array.size());
+    std::copy_n(values, array.size(), places.values.data());
   }
 
   void add_field(py::handle source) {
     Field field;
     field.shape = source.attr("grid").attr("shape").cast<std::array<int, 3>>();
     field.extent = source.attr("grid").attr("extent").cast<std::array<double, 3>>();
+    field.tiles = source.attr("grid").attr("tiles").cast<std::array<bool, 3>>();
+    field.box_from_bounds = Affine::scaling({field.extent[0], field.extent[1], field.extent[2]});
+    if (const py::object bounds = source.attr("bounds"); !bounds.is_none()) {
+      field.box_from_bounds = Affine::from_rows(borrow<const float>(bounds, {3, 4}, "bounds"));
+    }
     const auto [nx, ny, nz] = field.shape;
     require(std::min({nx, ny, nz}) >= 2 && double(nx) * ny * nz <= 1 << 28, "impossible grid");
     if (const py::object distance = source.attr("distance"); !distance.is_none()) {
@@ -197,6 +217,8 @@ class Marcher {
     const auto count = py::ssize_t(shot.count = py::len(arrays["field"]));
     shot.world_from_box = borrow<const float>(arrays["world_from_box"], {count, 3, 4}, "poses");
     shot.colors = borrow<const float>(arrays["colors"], {count, 3}, "colors");
+    shot.tints = borrow<const float>(arrays["tints"], {count, 3}, "tints");
+    shot.places = arrays["places"].cast<bool>();
     shot.field = borrow<const int32_t>(arrays["field"], {count}, "field");
     shot.mesh = borrow<const int32_t>(arrays["mesh"], {count}, "mesh");
     shot.traits = rows_of<Traits>(arrays["traits"], "traits");

@@ -42,9 +42,10 @@ __attribute__((noinline)) void trace_layer(const Stage& stage, PixelRect pixels,
   if (stage.shadows) find_sunlight(stage, {queries, size_t(count)});
   for (int k = 0; k < count; ++k) {
     const int i = surfaces[k];
-    bundle.surfaces[i].sunlit = 1.0f - stage.daylight.shadow * (1.0f - queries[k].visibility);
+    const F shadow = stage.daylight.shadow * queries[k].strength;
+    bundle.surfaces[i].sunlit = 1.0f - shadow * (1.0f - queries[k].visibility);
     bundle.colors[i] =
-        select(queries[k].active, shade(stage, bundle.surfaces[i]), bundle.colors[i]);
+        select(bundle.sights[i].part >= 0, shade(stage, bundle.surfaces[i]), bundle.colors[i]);
   }
 }
 
@@ -218,6 +219,7 @@ void probe_tile(const Stage& stage, Planes<float>& planes, size_t tile) {
     for (const F& entry : s.normal_to_stage) put(entry * s.side);
     put3(s.view), put(s.sunlit), put3(s.lamps), put(s.haze);
     put(to_float(s.decal)), put3(s.decal_point), put(s.decal_facing), put(s.opacity);
+    put3(s.glints);
   });
 }
 

@@ -16,7 +16,7 @@ namespace statecast {
 
 inline constexpr int kChannels = 8;
 inline constexpr int kLatents = 4;
-inline constexpr int kShaderInputs = 16, kShaderHidden = 24, kShaderOutputs = 9;
+inline constexpr int kShaderInputs = 16, kShaderHidden = 24, kShaderOutputs = 10;
 inline constexpr int kToneKnots = 33;
 inline constexpr int kDecalSide = 24, kDecalKnots = 12;
 
@@ -36,6 +36,8 @@ struct Field {
 
   std::array<int, 3> shape;
   std::array<double, 3> extent;
+  std::array<bool, 3> tiles;
+  Affine box_from_bounds;  // Holds all that is marched.
   // For each vertex, its distance and that of its +Y neighbour. Z runs fastest, so one 32-bit read
   // gets a whole face of a cell. Empty if a proxy gives the shape.
   std::span<uint8_t> distances;
@@ -115,11 +117,19 @@ struct Lighting {
   float grade[3][4];
 };
 
+struct Places {
+  std::array<int, 3> shape;
+  Double3 origin;
+  float step;
+  std::span<float> values;  // (X, Y, Z, kChannels). Empty if the look has none.
+};
+
 struct Look {
   Arena arena;
   std::vector<Field> fields;
   std::vector<DecalPicture> decals;
   Lighting lighting;
+  Places places{};
   int sky_side = 0;
   std::span<uint32_t> sky;  // Red is the lowest byte. Empty if the look has no sky.
 };

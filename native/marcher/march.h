@@ -99,7 +99,8 @@ inline void find_first_hits(const Stage& stage, PixelRect pixels, std::span<Sigh
 // A packet of points that look for the sun.
 struct SunQuery {
   F3 points;
-  F lift;  // How far above their surface they are.
+  F lift;      // How far above their surface they are.
+  F strength;  // Of the shadows, which fade with depth.
   Mask active;
   F visibility;  // The answer, from 0 to 1.
 };

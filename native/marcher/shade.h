@@ -95,8 +95,8 @@ STATECAST_INLINE F3 shade(const Stage& stage, const Surface& s) {
                                      2.0f * n_v * s.normal.y - s.view.y,
                                      s.sunlit,
                                      (root.x + root.y + root.z) * (1.0f / 3),
-                                     s.features[0],
-                                     s.features[1],
+                                     s.features[0] + s.place[6],
+                                     s.features[1] + s.place[7],
                                      s.latent[0],
                                      s.latent[1],
                                      s.latent[2],
@@ -104,9 +104,11 @@ STATECAST_INLINE F3 shade(const Stage& stage, const Surface& s) {
     F hidden[kShaderHidden];
     layer<8>(lighting.hidden, inputs, hidden);
     for (F& unit : hidden) unit = max(unit, 0.0f);
-    layer<9>(lighting.output, hidden, learned);
+    layer<10>(lighting.output, hidden, learned);
     for (F& value : learned) value = select(s.learned, value, F{});
   }
+
+  for (int c = 0; c < 3; ++c) learned[c] += s.place[c], learned[6 + c] += s.place[3 + c];
 
   const F3 sun = splat(day.sun) * (s.sunlit * lighting.strengths.sun);
   const F3 ambient =
@@ -115,7 +117,8 @@ STATECAST_INLINE F3 shade(const Stage& stage, const Surface& s) {
   F3 light = ambient * gain * gain + F3{learned[4], learned[4], learned[4]};
   light = mul_add(sun, max(n_l, 0.0f) + learned[3], light);
   light = mul_add(s.lamps, splat(lighting.strengths.lamps), light);
-  const F3 gloss = mul_add(sun, learned[5], F3{learned[6], learned[7], learned[8]});
+  F3 gloss = mul_add(sun, learned[5], F3{learned[6], learned[7], learned[8]});
+  gloss = mul_add(s.glints, 4.0f * learned[9], gloss);
   const F3 radiance = mul_add(gloss, splat(0.25f), root * root * light);
   const F haze = s.haze * std::abs(lighting.strengths.fog);
   const F clear = 1.0f / (1.0f + haze * (1.0f + haze * mul_add(haze, 1.0f / 6, 0.5f)));

@@ -11,10 +11,9 @@ constexpr int kSunTile = 64;
 struct Bounds {
   Double3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};
 
-  void cover(const Affine& box, const float* padding) {
+  void cover(const Affine& box) {
     Double3 reach{};
-    for (int k = 0; k < 3; ++k) {
-      const Double3 axis = box.axes[k] * (1.0 + padding[k]);
+    for (const Double3& axis : box.axes) {
       reach = reach + Double3{std::abs(axis.x), std::abs(axis.y), std::abs(axis.z)};
     }
     const Double3 a = box.origin - reach, b = box.origin + reach;
@@ -23,7 +22,10 @@ struct Bounds {
   }
 };
 
-Affine scaling(Double3 s) { return {{{s.x, 0, 0}, {0, s.y, 0}, {0, 0, s.z}}, {}}; }
+Float3 roots(const float* color) {
+  const auto root = [&](int c) { return std::sqrt(std::max(0.0f, color[c])); };
+  return {root(0), root(1), root(2)};
+}
 
 }  // namespace
 
@@ -41,8 +43,10 @@ void Stage::set(const Look& with, const View& from, const ShotArrays& shot) {
   Affine stage_from_camera = view.world_from_camera;
   stage_from_camera.origin = {};
   rays = view.rays_in(stage_from_camera);
+  places = shot.places && !with.places.values.empty();
+  places_origin = narrow(with.places.origin - view.world_from_camera.origin);
   place_parts(shot);
-  bins.build(view, shot.world_from_box, shot.count, {kTile, kTile, padding_.data(), skip_.data()});
+  bins.build(view, bounds(0), shot.count, {kTile, kTile, skip_.data()});
   place_sun(shot);
   place_lamps(shot.lamps);
   place_decals(shot.decals);
@@ -56,7 +60,7 @@ Affine Stage::stage_from_box(const float* world_from_box) const {
 
 void Stage::place_parts(const ShotArrays& shot) {
   parts.assign(shot.count, {});
-  padding_.assign(3 * shot.count, 0);
+  world_from_bounds_.resize(shot.count);
   skip_.assign(shot.count, 1);
   for (size_t row = 0; row < shot.count; ++row) {
     const float* pose = shot.world_from_box + 12 * row;
@@ -69,17 +73,19 @@ void Stage::place_parts(const ShotArrays& shot) {
     if (shot.mesh[row] >= 0) part.mesh = shot.meshes[shot.mesh[row]];
     if (part.marched() && part.field->distances.empty()) part.field = nullptr;
     part.traits = shot.traits[row];
-    const auto root = [&](int c) { return std::sqrt(std::max(0.0f, shot.colors[3 * row + c])); };
-    part.clay = {root(0), root(1), root(2)};
+    part.clay = roots(shot.colors + 3 * row), part.tint = roots(shot.tints + 3 * row);
 
     Double3 middle{1, 1, 1}, scale{1, 1, 1};
     if (part.field) {
       const auto& [shape, extent] = std::tie(part.field->shape, part.field->extent);
       middle = Double3{shape[0] - 1.0, shape[1] - 1.0, shape[2] - 1.0} * 0.5;
       scale = {middle.x / extent[0], middle.y / extent[1], middle.z / extent[2]};
-      for (int k = 0; part.marched() && k < 3; ++k) padding_[3 * row + k] = float(extent[k] - 1);
+      const auto tile = [&](int k) { return part.field->tiles[k] ? shape[k] - 1.0f : 0.0f; };
+      part.tile = {tile(0), tile(1), tile(2)};
     }
-    const Affine grid_from_stage = scaling(scale) * *box_from_stage;
+    const Affine box = Affine::from_rows(pose);
+    world_from_bounds_[row] = Matrix(part.marched() ? box * part.field->box_from_bounds : box);
+    const Affine grid_from_stage = Affine::scaling(scale) * *box_from_stage;
     part.local_from_stage = Matrix(part.marched() ? grid_from_stage : *box_from_stage);
     part.half = part.marched() ? narrow(middle) : Float3{1, 1, 1};
     part.grid_scale = part.marched() ? Float3{1, 1, 1} : narrow(scale);
@@ -98,17 +104,22 @@ void Stage::place_sun(const ShotArrays& shot) {
   const Double3 back = widen(daylight.to_sun);
   shadows = daylight.shadow > 0 && length(back) > 0.5;
   if (!shadows) return;
+  const float fade = std::max(daylight.shadow_fades_to - daylight.shadow_fades_from, 1e-3f);
+  const bool fades = daylight.shadow_fades_to > 0;
+  shadow_at_eye = fades ? daylight.shadow_fades_to / fade : 1;
+  shadow_a_metre = fades ? -1 / fade : 0;
   const Double3 right =
       normalized(cross(std::abs(back.y) < 0.9 ? Double3{0, 1, 0} : Double3{1, 0, 0}, back));
   const Double3 up = cross(back, right);
   const Affine sunward_from_stage = inverse({{right, up, back}, {}});
 
   Bounds casters, receivers;
-  const auto cover = [&](Bounds& bounds, size_t row) {
-    bounds.cover(sunward_from_stage * stage_from_box(shot.world_from_box + 12 * row),
-                 &padding_[3 * row]);
+  const auto cover = [&](Bounds& all, size_t row) {
+    all.cover(sunward_from_stage * stage_from_box(bounds(row)));
   };
-  for (const Footprint& box : bins.visible()) cover(receivers, box.row);
+  for (const Footprint& box : bins.visible()) {
+    if (shadow_at_eye + shadow_a_metre * box.nearest > 0) cover(receivers, box.row);
+  }
   for (size_t row = 0; row < shot.count; ++row) {
     skip_[row] |= shot.traits[row].casts_shadow == 0;
     if (!skip_[row]) cover(casters, row);
@@ -128,9 +139,9 @@ void Stage::place_sun(const ShotArrays& shot) {
   double clip[16] = {};
   clip[0] = 2 / (x1 - x0), clip[5] = 2 / (y1 - y0), clip[10] = -2 / depth, clip[11] = -1;
   clip[15] = 1;
-  sun_bins.build(View(kSunSide, kSunSide, pose, clip), shot.world_from_box, shot.count,
-                 {kSunTile, kSunTile, padding_.data(), skip_.data()});
-  Affine to_pixels = scaling({kSunSide / (x1 - x0), -kSunSide / (y1 - y0), -1});
+  sun_bins.build(View(kSunSide, kSunSide, pose, clip), bounds(0), shot.count,
+                 {kSunTile, kSunTile, skip_.data()});
+  Affine to_pixels = Affine::scaling({kSunSide / (x1 - x0), -kSunSide / (y1 - y0), -1});
   to_pixels.origin = {kSunSide / 2, kSunSide / 2, 0};
   sun_from_stage = Matrix(to_pixels * inverse({{right, up, back}, eye}));
 }

@@ -18,6 +18,7 @@ inline constexpr int kSunSide = 2048;  // Pixels, which are only ever used to fi
 struct Daylight {
   Float3 to_sun, sun, ambient, fog, background;
   float shadow, fog_density;
+  float shadow_fades_from, shadow_fades_to;
 };
 
 struct Traits {
@@ -40,11 +41,13 @@ struct ShotArrays {
   size_t count;
   const float* world_from_box;
   const float* colors;
+  const float* tints;
   const int32_t* field;  // -1 is clay.
   const int32_t* mesh;   // -1 is none.
   std::span<const Traits> traits;
   std::vector<Mesh> meshes;
   Daylight daylight;
+  bool places;  // Whether this is the level that the look's places belong to.
   std::span<const Lamp> lamps;
   std::span<const DecalPose> decals;
 };
@@ -66,12 +69,13 @@ struct Part {
   // spans [-half, half].
   Matrix local_from_stage;
   Float3 half;
+  Float3 tile;  // The grid's size along each axis on which it repeats; else zero.
   Float3 grid_scale, grid_offset;  // From there to its field's grid.
   float normal_to_stage[9];        // Up to a positive factor.
   float voxel;                     // Metres
   const Field* field;
   Mesh mesh;
-  Float3 clay;  // The root of its colour.
+  Float3 clay, tint;  // The roots of its colour, and of that over its field's.
   Traits traits;
 
   bool marched() const { return field && !mesh.nodes; }
@@ -94,8 +98,11 @@ struct Stage {
   Daylight daylight;
   std::vector<Lamp> lamps;
   std::vector<Decal> decals;
+  bool places;
+  Float3 places_origin;
   bool shadows;
-  Matrix sun_from_stage;  // To a pixel position and a depth in `sun_bins`.
+  float shadow_at_eye, shadow_a_metre;  // By depth, before it is clamped and eased.
+  Matrix sun_from_stage;                // To a pixel position and a depth in `sun_bins`.
   Bins sun_bins;
 
   // It keeps its buffers from one shot to the next.
@@ -107,8 +114,11 @@ struct Stage {
   void place_lamps(std::span<const Lamp> all);
   void place_decals(std::span<const DecalPose> all);
   Affine stage_from_box(const float* world_from_box) const;
+  const float* bounds(size_t row) const {
+    return reinterpret_cast<const float*>(world_from_bounds_.data() + row);
+  }
 
-  std::vector<float> padding_;
+  std::vector<Matrix> world_from_bounds_;
   std::vector<uint8_t> skip_;
 };
 

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "marcher/march.h"
+#include "marcher/places.h"
 
 STATECAST_KERNELS_BEGIN
 
@@ -17,10 +18,11 @@ struct Surface {
   F side;  // -1 where `own_normal` faces away.
   F features[2];
   F latent[kLatents];
+  F place[kChannels];
   F normal_to_stage[9];
   F3 normal, view;
   F sunlit;
-  F3 lamps;
+  F3 lamps, glints;  // The lamps' diffuse light, and their highlights.
   F distance, haze, opacity;
   I decal;
   F3 decal_point;
@@ -70,6 +72,11 @@ STATECAST_INLINE void read_materials(const Field& field, F3 point, Mask active,
   }
 }
 
+STATECAST_INLINE F eased(F ramp) {
+  ramp = clamp(ramp, 0, 1);
+  return ramp * ramp * (3.0f - 2.0f * ramp);
+}
+
 STATECAST_INLINE F3 to_stage(const F (&m)[9], F3 n) {
   return normalized(
       {dot({m[0], m[1], m[2]}, n), dot({m[3], m[4], m[5]}, n), dot({m[6], m[7], m[8]}, n)});
@@ -96,13 +103,16 @@ STATECAST_INLINE F read_parts(const Stage& stage, const Sight& hits, Surface& s,
     if (!part.field) continue;
 
     const F3 local = carry(part.local_from_stage, s.position);
-    const F3 point = local * splat(part.grid_scale) + splat(part.grid_offset);
+    const F3 spread = local * splat(part.grid_scale) + splat(part.grid_offset);
+    const auto wrap = [](F at, float size) { return size ? at - size * floor(at / size) : at; };
+    const F3 point{wrap(spread.x, part.tile.x), wrap(spread.y, part.tile.y),
+                   wrap(spread.z, part.tile.z)};
     F m[kChannels];
     Mask present;
     read_materials(*part.field, point, here, m, present);
     s.learned |= present;
     s.point = select(here, point, s.point);
-    s.root = select(present, F3{m[0], m[1], m[2]}, s.root);
+    s.root = select(present, F3{m[0], m[1], m[2]} * splat(part.tint), s.root);
     s.own_normal = select(present, F3{m[3], m[4], m[5]}, s.own_normal);
     for (int i = 0; i < 2; ++i) s.features[i] = select(present, m[6 + i], s.features[i]);
     for (int i = 0; i < kLatents; ++i) set(s.latent[i], part.field->latent[i]);
@@ -125,10 +135,9 @@ STATECAST_INLINE F power(F x, float y) {
 }
 
 // Lamps fade out smoothly at their range and at the rim of their cone. They cast no shadows.
-STATECAST_INLINE F3 lamplight(const Stage& stage, F3 points, F3 normal, Mask active) {
-  F3 light{};
+STATECAST_INLINE void add_lamplight(const Stage& stage, Mask active, Surface& s) {
   for (const Lamp& lamp : stage.lamps) {
-    const F3 to_lamp = splat(lamp.position) - points;
+    const F3 to_lamp = splat(lamp.position) - s.position;
     const F squared = max(dot(to_lamp, to_lamp), 1e-8f);
     const F reach = squared * (1 / (lamp.range * lamp.range));
     if (!any(active & (reach < 1.0f))) continue;
@@ -139,9 +148,12 @@ STATECAST_INLINE F3 lamplight(const Stage& stage, F3 points, F3 normal, Mask act
       const float rim = std::cos(lamp.cone_degrees * std::numbers::pi_v<float> / 180);
       amount *= clamp((-dot(direction, splat(lamp.direction)) - rim) / (1 - rim), 0, 1);
     }
-    light = mul_add(splat(lamp.color), amount * max(dot(normal, direction), 0.0f), light);
+    amount *= max(dot(s.normal, direction), 0.0f);
+    s.lamps = mul_add(splat(lamp.color), amount, s.lamps);
+    F lobe = max(dot(s.normal, normalized(direction + s.view)), 0.01f);
+    for (int i = 0; i < 4; ++i) lobe *= lobe;
+    s.glints = mul_add(splat(lamp.color), amount * lobe, s.glints);
   }
-  return light;
 }
 
 // Where decals overlap, the last one shows.
@@ -171,8 +183,8 @@ STATECAST_INLINE void read_surface(const Stage& stage, const Sight& sight, Surfa
   s.haze = s.distance * stage.daylight.fog_density;
   F3 face{};
   const F voxel = read_parts(stage, sight, s, face);
-  const F ramp = select(hit, clamp(s.opacity, 0, 1), splat(1.0f));
-  s.opacity = ramp * ramp * (3.0f - 2.0f * ramp);
+  s.opacity = select(hit, eased(s.opacity), splat(1.0f));
+  if (stage.places) read_places(stage, s.position, hit, s.place);
 
   // Sheets and triangles have one normal for both sides. A solid's may lean a little past its
   // outline without being turned over.
@@ -183,12 +195,14 @@ STATECAST_INLINE void read_surface(const Stage& stage, const Sight& sight, Surfa
       copysign(splat(1.0f), select(marched, dot(s.normal, s.view) + 0.4f, dot(s.normal, face)));
   s.normal = s.normal * s.side;
 
-  s.lamps = lamplight(stage, s.position, s.normal, hit);
+  add_lamplight(stage, hit, s);
   find_decals(stage, s.position, hit, s);
 
   // What faces away from the sun is in its own shadow.
   sun.visibility = clamp(mul_add(dot(s.normal, splat(stage.daylight.to_sun)), 10.0f, 1.0f), 0, 1);
-  sun.active = hit;
+  sun.strength = stage.shadows ? eased(mul_add(depth, stage.shadow_a_metre, stage.shadow_at_eye))
+                               : splat(1.0f);
+  sun.active = hit & (sun.strength > 0.0f);
   sun.lift = select(marched, voxel, mul_add(abs(depth), 5e-4f, 0.01f));
   sun.points = mul_add(select(marched, s.normal, face), sun.lift, s.position);
 }

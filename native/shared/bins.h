@@ -90,9 +90,7 @@ class Bins {
  public:
   struct Options {
     int tile_width = 32, tile_height = 32;  // Powers of two.
-    // (N, 3) or null: box i reaches to 1 + padding[i][k] along its axis k, instead of to 1.
-    const float* padding = nullptr;
-    const uint8_t* skip = nullptr;  // (N,) or null: boxes to leave out.
+    const uint8_t* skip = nullptr;          // (N,) or null: boxes to leave out.
     int threads = 0;
   };
 
@@ -142,10 +140,7 @@ class Bins {
     visible_.resize(count);
     const auto measure_one = [&](size_t row) -> Footprint {
       if ((options.skip && options.skip[row]) || !all_finite(poses + 12 * row, 12)) return {};
-      Affine box = Affine::from_rows(poses + 12 * row);
-      for (int k = 0; options.padding && k < 3; ++k) {
-        box.axes[k] = box.axes[k] * (1.0 + options.padding[3 * row + k]);
-      }
+      const Affine box = Affine::from_rows(poses + 12 * row);
       return footprint_of(view, view.camera_from_world * box, uint32_t(row));
     };
     const auto task = [&](size_t index) {

@@ -42,6 +42,8 @@ struct Affine {
     return {{{m[0], m[4], m[8]}, {m[1], m[5], m[9]}, {m[2], m[6], m[10]}}, {m[3], m[7], m[11]}};
   }
 
+  static Affine scaling(Double3 s) { return {{{s.x, 0, 0}, {0, s.y, 0}, {0, 0, s.z}}, {}}; }
+
   Double3 vector(Double3 v) const { return axes[0] * v.x + axes[1] * v.y + axes[2] * v.z; }
   Double3 point(Double3 p) const { return vector(p) + origin; }
   // On an inverse, this carries a normal forwards.

@@ -13,7 +13,7 @@ from PIL import Image
 from statecast.errors import InputError
 from statecast.render.contract import RendererConfig
 from statecast.render.registry import load_renderer
-from statecast.scene.environment import Decal
+from statecast.scene.environment import Decal, Lamp
 from statecast_neural.look import file
 from statecast_neural.look.file import load_look, save_look
 from tests.neural import toy
@@ -23,6 +23,12 @@ FROZEN_SHOT = toy.shot(
     [toy.floor(), ("ball", toy.pose((0, 0, 0), turn=1))],
     toy.camera((1, 3, 6)),
     dataclasses.replace(toy.DAY, decals=(Decal("mark", tuple(toy.pose((1, -1, 2)).ravel())),)),
+)
+SECOND_SHOT = toy.shot(
+    [toy.floor(), ("ball", toy.pose((0, 0, 0), turn=1))],
+    toy.camera((1, 3, 6)),
+    dataclasses.replace(toy.DAY, lamps=(Lamp((2, 1, 2), (1, 1, 1), 6, 1),)),
+    colors=[(0.5, 0.5, 0.5), (0.5, 0.1, 0.1)],
 )
 
 
@@ -37,14 +43,17 @@ def rewritten(path, name, change):
     return path
 
 
-def test_a_version_1_look_draws_what_it_always_has():
-    frame = load(FROZEN).open_stream({}).push(FROZEN_SHOT)[0]
-    frozen = np.asarray(Image.open(FROZEN.with_suffix(".png")))
+@pytest.mark.parametrize(("version", "shot"), [(1, FROZEN_SHOT), (2, SECOND_SHOT)])
+def test_a_look_of_any_version_draws_what_it_always_has(version, shot):
+    path = FROZEN.with_stem(f"version-{version}")
+    frame = load(path).open_stream({}).push(shot)[0]
+    frozen = np.asarray(Image.open(path.with_suffix(".png")))
     assert np.abs(frame.rgb.astype(int) - frozen).mean() < 0.5
 
 
-def test_a_look_comes_back_as_it_was_saved(tmp_path):
-    look = load_look(FROZEN)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_look_comes_back_as_it_was_saved(tmp_path, version):
+    look = load_look(FROZEN.with_stem(f"version-{version}"))
     save_look(look, tmp_path / "again.look")
     again = load_look(tmp_path / "again.look")
     np.testing.assert_equal(dataclasses.asdict(again), dataclasses.asdict(look))
@@ -64,7 +73,7 @@ def test_a_look_that_is_cut_or_has_a_flipped_bit_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2.*upgrade"),
+        ({"version": 3}, "version 3.*upgrade"),
         ({"format": "other"}, "not a look"),
         ({"fields": 7}, "damaged"),
         ({"categories": {"toy": "absent"}}, "kind that is missing"),

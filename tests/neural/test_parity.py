@@ -10,12 +10,14 @@ from torch.nn import functional
 from statecast.scene.environment import Decal, Fog, Lamp
 from statecast_neural import pixels
 from statecast_neural.bake.light_network import LightUNet, corrected
+from statecast_neural.bake.places import PlaceTable
 from statecast_neural.bake.shader import Points, Shader
 from statecast_neural.bake.sky import octahedral
 from statecast_neural.look import marcher, model
 from statecast_neural.look.light_network import LightNetwork
 from statecast_neural.look.marcher import LoadedLook, Marcher
 from statecast_neural.look.model import DecalPicture, Lighting, Look
+from statecast_neural.look.places import Landmarks, Places
 from tests.neural import toy
 
 LIGHT = dataclasses.replace(
@@ -24,8 +26,9 @@ LIGHT = dataclasses.replace(
     lamps=(Lamp((0, 2, 2), (1, 0.5, 0.2), 6, 1.5),),
     decals=(Decal("mark", tuple(toy.pose((0, 0.5, 0.5), 0.8, 0.3).ravel())),),
 )
+COLORS = [(0.2, 0.5, 0.1), (0.7, 0.3, 0.4)]
 PARTS = [("a", toy.pose((0, 0, 0), turn=0.5)), ("b", toy.pose((1.3, 1.4, 0), (0.6, 0.4, 0.5), 2))]
-SHOT = toy.shot(PARTS, toy.camera((1, 2, 6), width=150, height=110), LIGHT)
+SHOT = toy.shot(PARTS, toy.camera((1, 2, 6), width=150, height=110), LIGHT, colors=COLORS)
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +42,16 @@ def look():
     spreads = {"hidden": 0.4, "output": 0.08, "tone": 0.001, "grade": 0.03}
     noise = {k: rng.normal(0, spreads.get(k, 0.05), v.shape) for k, v in plain.items()}
     noise["tone"][0] = 0
+    landmarks = Landmarks(("a",), np.zeros((1, 3), np.float32))
     side, knots = model.DECAL_SIDE, model.DECAL_KNOTS
     return Look(
-        {k: dataclasses.replace(toy.ball_field(30, rng), latent=uniform(4)) for k in "ab"},
+        {
+            k: dataclasses.replace(
+                toy.ball_field(30, rng), latent=uniform(4), color=uniform(3) + 0.2
+            )
+            for k in "ab"
+        },
+        places=Places((-1, -1, -1), 0.7, uniform(5, 6, 4, 8) - 0.5, landmarks),
         decals={"mark": DecalPicture(uniform(side, side, 4), uniform(knots), uniform(knots))},
         lighting=Lighting(**{k: (v + noise[k]).astype(np.float32) for k, v in plain.items()}),
         sky=rng.integers(0, 256, (17, 17, 3), np.uint8),
@@ -92,9 +102,16 @@ def test_the_marcher_shades_as_torch_does(look):
         here = probe[marcher.PART] == row
         planes = torch.from_numpy(probe[:, here])
         daylight = torch.from_numpy(marcher.daylight(LIGHT))[:, None].expand(-1, here.sum())
-        points = Points(planes, daylight, torch.full((here.sum(),), row))
+        tint = torch.tensor(LoadedLook(look).tint_of_parts(SHOT, np.arange(2))[row]).sqrt()
+        points = Points(planes, daylight, torch.full((here.sum(),), row), tint[:, None])
+        eye, directions = toy.rays(SHOT.camera)
+        positions = eye + directions[here] * probe[marcher.DEPTH, here, None]
+        table = PlaceTable(look.places)
+        place = table.read(*table.locate(positions.astype(np.float32)))
         with torch.no_grad():
-            expected = Shader(look)(points, materials(field, planes[marcher.POINT].T)).clamp(0, 1)
+            expected = Shader(look)(points, materials(field, planes[marcher.POINT].T), place).clamp(
+                0, 1
+            )
         assert expected.std() > 0.05
         assert np.abs(color[:, here] - expected.numpy()).max() < 0.5 / 255
 

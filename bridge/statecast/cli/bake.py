@@ -4,6 +4,7 @@ import dataclasses
 import importlib.util
 import json
 import math
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,20 @@ def bake(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the figures as one JSON object.")
     ] = False,
+    update: Annotated[
+        bool, typer.Option("--update", help="Add new and changed kinds to the look at --output.")
+    ] = False,
+    scene: Annotated[
+        str | None,
+        typer.Option(metavar="res://X.tscn", help="Start here, if the game opens on a menu."),
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(metavar="res://X.tscn", help="Survey a scene that is spawned later too."),
+    ] = None,
+    progress_json: Annotated[
+        bool, typer.Option("--progress-json", help="Show progress as lines of JSON, on stderr.")
+    ] = False,
 ) -> None:
     """Learn a look from a game's own pictures."""
     started = time.monotonic()
@@ -51,18 +66,34 @@ def bake(
     from statecast_neural.bake.job import Job, run
 
     width, height = parse_size(size)
-    report = run(Job(sources, output, started + 60 * minutes, width, height, record))
+    job = Job(
+        sources,
+        output,
+        deadline=started + 60 * minutes,
+        width=width,
+        height=height,
+        record=record,
+        update=update,
+        scene=scene,
+        include=include or (),
+        listener=_print_progress if progress_json else None,
+    )
+    report = run(job)
     seconds = time.monotonic() - started
     if as_json:
         print(json.dumps({**dataclasses.asdict(report), "seconds": seconds}, default=str))
         return
     megabytes = output.stat().st_size / 1e6
-    print(
-        f"wrote {output}: {report.kinds} kinds, {megabytes:.1f} MB, in {seconds / 60:.1f} minutes"
-    )
+    kinds = f"{report.kinds} kinds" + (f" ({report.new_kinds} new or changed)" if update else "")
+    print(f"wrote {output}: {kinds}, {megabytes:.1f} MB, in {seconds / 60:.1f} minutes")
     if report.side_by_side:
         views = f"{report.held_out.frames} held-out view" + "s" * (report.held_out.frames > 1)
         print(f"PSNR on {views}: {report.held_out}")
         print(f"side by side: {report.side_by_side}")
     if report.held_out.frames < _ENOUGH_VIEWS:
         print("few pictures showed the whole scene: more --minutes would give a better look")
+
+
+def _print_progress(stage: str, done: float, note: str) -> None:
+    sys.stderr.write(json.dumps({"stage": stage, "done": round(done, 4), "note": note}) + "\n")
+    sys.stderr.flush()

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from rich.progress import Progress, TaskID
 
 _LOG_SECONDS = 20
+_REPORT_SECONDS = 0.5
+
+# Told a stage's name, the fraction of all the time that has gone, and the stage's note.
+Listener = Callable[[str, float, str], object]
 
 
 @dataclass
@@ -19,6 +23,7 @@ class Stage:
     progress: Progress
     task: TaskID
     logged: float
+    report: Callable[["Stage", float], None]
     note: str = ""
 
     def elapsed(self, done: float = 0.0) -> float:
@@ -27,6 +32,7 @@ class Stage:
         fraction = (now - self.start) / max(self.end - self.start, 1e-9)
         shown = min(max(fraction, done), 1)
         self.progress.update(self.task, completed=shown, note=self.note)
+        self.report(self, now)
         if not self.progress.console.is_terminal and now - self.logged > _LOG_SECONDS:
             self.logged = now
             self.progress.console.print(f"{self.name}: {shown:.0%} {self.note}", markup=False)
@@ -40,8 +46,15 @@ class Clock:
     """What a stage leaves unused goes to the ones after it."""
 
     def __init__(
-        self, deadline: float, progress: Progress, now: Callable[[], float] = time.monotonic
+        self,
+        deadline: float,
+        progress: Progress,
+        now: Callable[[], float] = time.monotonic,
+        listener: Listener | None = None,
     ) -> None:
+        self._listener = listener
+        self._began = self._reported = now()
+        self._seconds = max(deadline - self._began, 1e-9)
         self._now = now
         self._deadline = deadline
         self._progress = progress
@@ -59,11 +72,15 @@ class Clock:
         """A stage that may take `share` of the time that is left."""
         now = self._now()
         task = self._progress.add_task(name, total=1, note="")
-        stage = Stage(
-            name, self._now, now, now + share * self.seconds_left, self._progress, task, now
-        )
+        end = now + share * self.seconds_left
+        stage = Stage(name, self._now, now, end, self._progress, task, now, self._report)
         yield stage
         self._progress.update(task, completed=1, note=stage.note)
         if not self._progress.console.is_terminal:
             took = f"{name}: done in {self._now() - now:.0f} s. {stage.note}"
             self._progress.console.print(took, markup=False)
+
+    def _report(self, stage: Stage, now: float) -> None:
+        if self._listener and now - self._reported > _REPORT_SECONDS:
+            self._reported = now
+            self._listener(stage.name, min((now - self._began) / self._seconds, 1), stage.note)

@@ -1,7 +1,8 @@
 """A whole bake: survey, train, judge and save. The survey reaches training only as a recording."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from statecast.errors import InputError
 from statecast.files import atomic_output
 from statecast.godot.capture import CaptureSession
 from statecast.recording import read_pictures, read_updates
-from statecast_neural.bake.clock import Clock
-from statecast_neural.bake.survey import survey
+from statecast_neural.bake.clock import Clock, Listener
+from statecast_neural.bake.survey import first_picture, survey
 from statecast_neural.evaluation import compare, save_side_by_side
-from statecast_neural.look.file import save_look
+from statecast_neural.look.file import load_look, save_look
+from statecast_neural.look.model import Field
 from statecast_neural.metrics import Figures, measure
 
 _SURVEY_SHARE = 0.4
@@ -29,6 +31,10 @@ class Job:
     width: int = 640
     height: int = 360
     record: Path | None = None  # Where to keep the survey.
+    update: bool = False  # Adds to the look at `output` the kinds that it lacks.
+    scene: str | None = None  # Where the survey starts, if not in the main scene.
+    include: Sequence[str] = ()  # Scenes that the game spawns only later.
+    listener: Listener | None = None  # Takes the place of the progress bars.
 
 
 @dataclass(frozen=True)
@@ -38,40 +44,57 @@ class Report:
     pictures: int  # That it learned from.
     held_out: Figures
     side_by_side: Path | None  # None if there were too few pictures to hold any out.
+    new_kinds: int = 0  # Or changed ones.
 
 
 def run(job: Job) -> Report:
     game, recordings = _sort_sources(job)
+    base = load_look(job.output) if job.update else None
+    known = base.fields if base else {}
     columns = TextColumn("{task.description:<9}"), BarColumn(), TimeElapsedColumn()
-    note, console = TextColumn("{task.fields[note]}", markup=False), Console(stderr=True)
+    note, console = (
+        TextColumn("{task.fields[note]}", markup=False),
+        Console(stderr=True, quiet=job.listener is not None),
+    )
     with (
         atomic_output(job.output) as draft,
         tempfile.TemporaryDirectory(prefix="statecast-") as scratch,
         Progress(*columns, note, console=console, disable=not console.is_terminal) as progress,
     ):
-        clock = Clock(job.deadline, progress)
+        clock = Clock(job.deadline, progress, listener=job.listener)
         if game is not None:
             recordings.append(job.record or Path(scratch, "survey.mcap"))
-            with (
-                clock.stage("Survey", _SURVEY_SHARE) as stage,
-                CaptureSession(
-                    game, width=job.width, height=job.height, record=recordings[-1]
-                ) as session,
-            ):
-                survey(session, stage)
+            _survey(job, game, recordings[-1], clock, known)
         # Only now, so that a mistake in the arguments does not wait for torch to load.
         from statecast_neural.bake.training import split_pictures, train
 
         with clock.stage("Reading", 0.25) as stage:
             pictures, held_out = split_pictures([read_pictures(path) for path in recordings], stage)
         clock.reserve(6 + 0.5 * len(held_out))
-        look = train(pictures, clock)
+        look = train(pictures, clock, base)
         save_look(look, draft)
     comparisons = compare(look, held_out)
     sheet = job.output.with_name(f"{job.output.name}.png") if comparisons else None
     if sheet:
         save_side_by_side(comparisons, sheet)
-    return Report(job.output, len(look.fields), len(pictures), measure(comparisons), sheet)
+    kinds, figures = len(look.fields), measure(comparisons)
+    learned = sum(field is not known.get(kind) for kind, field in look.fields.items())
+    return Report(job.output, kinds, len(pictures), figures, sheet, learned)
+
+
+def _survey(job: Job, game: Path, record: Path, clock: Clock, known: Mapping[str, Field]) -> None:
+    with ExitStack() as stack:
+        # A stage of its own, so that a slow start does not use up the survey's share.
+        with clock.stage("Starting", 0.2) as stage:
+            stage.elapsed()
+            session = stack.enter_context(
+                CaptureSession(
+                    game, width=job.width, height=job.height, record=record, scene=job.scene
+                )
+            )
+            first = first_picture(session)
+        with clock.stage("Survey", _SURVEY_SHARE) as stage:
+            survey(session, first, stage, job.include, known)
 
 
 def _sort_sources(job: Job) -> tuple[Path | None, list[Path]]:
@@ -88,6 +111,8 @@ def _sort_sources(job: Job) -> tuple[Path | None, list[Path]]:
         raise InputError(f"a look is baked from one game, not {len(games)}")
     if job.record and not games:
         raise InputError("--record keeps a game's survey, and no game was given")
+    if (job.scene or job.include) and not games:
+        raise InputError("--scene and --include steer a game's survey, and no game was given")
     recordings = [source for source in job.sources if source not in games]
     for recording in recordings:  # Find out now, not after the survey, if it is no recording.
         next(read_updates(recording))

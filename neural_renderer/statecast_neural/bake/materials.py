@@ -6,7 +6,6 @@ Adam would turn a rarely seen vertex into a speck.
 """
 
 import dataclasses
-import math
 
 import numpy as np
 import torch
@@ -17,8 +16,9 @@ from statecast.arrays import F32, I32
 from statecast_neural import _marcher
 from statecast_neural.bake.clock import Stage
 from statecast_neural.bake.descent import Adam, descend
-from statecast_neural.bake.samples import BATCH, Batch, Samples
-from statecast_neural.bake.shader import Shader, to_array
+from statecast_neural.bake.lessons import Lessons
+from statecast_neural.bake.samples import BATCH, Samples
+from statecast_neural.bake.shader import to_array
 from statecast_neural.bake.shape import cell_corners
 from statecast_neural.bake.smoothing import denoised, fill_unseen
 from statecast_neural.look import marcher, model
@@ -31,16 +31,13 @@ _COARSE_RATES = torch.tensor([1, 1, 1, 0.5, 0.5, 0.5, 1, 1]) * 0.02
 _COARSE_DECAY = torch.tensor([0, 0, 0, 1, 1, 1, 1, 1]) * 0.004
 _FINE_RATES = np.array([1, 1, 1, 4, 4, 4, 1, 1], np.float32) * 1.5
 _LOWEST, _HIGHEST = torch.tensor([0, 0, 0, -1, -1, -1, -1, -1.0]), torch.ones(model.CHANNELS)
-_SHADER_RATES = {"grade": 0.001, "ambient": 0.002, "output": 0.003, "decal_color": 0.02}
-_DECAL_SMOOTHING = 0.04
-_OUTLIER = 0.08  # Errors past this, from particles and the like, pull no harder.
 
 
 class _Table:
     """The materials of all of a look's fields, as the rows of one tensor."""
 
     def __init__(self, look: Look) -> None:
-        self._native = LoadedLook(look).native
+        self._native = LoadedLook(Look(look.fields)).native
         self.counts = [len(field.material) for field in look.fields.values()]
         stored = np.concatenate([field.material for field in look.fields.values()])
         self.rows = torch.from_numpy(model.decode_material(stored))
@@ -63,39 +60,13 @@ class _Table:
         _marcher.splat(coverage, rows, weights, np.ones((len(rows), 1), np.float32))
 
 
-class _Lessons:
-    """Teaches the shader from each batch, and says what the batch asks of its materials."""
-
-    def __init__(self, look: Look, stage: Stage) -> None:
-        self.shader = Shader(look)
-        names, self._weights = zip(*self.shader.named_parameters(), strict=True)
-        self._adam = Adam(self._weights, [_SHADER_RATES.get(name, 0.01) for name in names])
-        self._stage, self._steps, self._error = stage, 0, 0.0
-
-    def learn(self, batch: Batch, material: Tensor, pace: float) -> F32:
-        """The gradient (N, CHANNELS) of half the squared error by `material` (CHANNELS, N)."""
-        color, target = self.shader(batch.points, material.requires_grad_()), batch.target
-        with torch.no_grad():
-            # Where the teacher clipped, anything past the limit is right.
-            clipped = ((target >= 1) & (color > 1)) | ((target <= 0) & (color < 0))
-            error = (color - target).masked_fill_(clipped, 0)
-        pull, *gradients = torch.autograd.grad(
-            color, (material, *self._weights), error.clamp(-_OUTLIER, _OUTLIER), allow_unused=True
-        )
-        self._adam.step(gradients, pace)
-        for table in (self.shader.decal_color, self.shader.decal_fade, self.shader.decal_facing):
-            _relax(table.data.clamp_(0, 1), _DECAL_SMOOTHING * pace)
-        self._steps += 1
-        self._error += (float(error.square().mean()) - self._error) / min(self._steps, 50)
-        psnr = -10 * math.log10(self._error + 1e-10)
-        self._stage.note = f"{self._steps * BATCH / 1e6:.0f}M samples, {psnr:.1f} dB"
-        return to_array(pull.T)
-
-
-def fit_coarse(look: Look, samples: Samples, stage: Stage) -> Look:
-    """`look`, whose fields have shapes and normals, with lighting and smooth materials."""
+def fit_coarse(look: Look, samples: Samples, stage: Stage, learns_light: bool) -> Look:
+    """`look`, whose fields have shapes and normals, with smooth materials and perhaps lighting."""
     coarse = Look({kind: _coarsened(field) for kind, field in look.fields.items()})
-    table, lessons = _Table(coarse), _Lessons(_randomized(look), stage)
+    table, lessons = (
+        _Table(coarse),
+        Lessons(_randomized(look) if learns_light else look, stage, learns_light),
+    )
     table.rows[:, model.NORMAL] = 0  # Here it is what is added to the shape's own normal.
     coverage = np.zeros((len(table.rows), 1), np.float32)
     adam = Adam([table.rows], [_COARSE_RATES], epsilon=1e-3)
@@ -113,6 +84,8 @@ def fit_coarse(look: Look, samples: Samples, stage: Stage) -> Look:
         table.add_coverage(coverage, rows, weights)
 
     descend(stage, step)
+    if learns_light and not lessons.places_help():
+        look = dataclasses.replace(look, places=None)
     seen = np.split(coverage[:, 0] > 4, np.cumsum(table.counts)[:-1])
     for field, material, known in zip(coarse.fields.values(), table.split(), seen, strict=True):
         fill_unseen(field, material, known)
@@ -122,11 +95,11 @@ def fit_coarse(look: Look, samples: Samples, stage: Stage) -> Look:
         material = table.read(*table.locate(np.full(len(at), index, np.int32), at)).numpy().T
         material[:, model.NORMAL] += model.decode_material(field.material)[:, model.NORMAL]
         refined.append(material)
-    return _learned(look, lessons.shader, refined)
+    return _learned(look, lessons, refined)
 
 
-def fit_fine(look: Look, samples: Samples, stage: Stage) -> Look:
-    table, lessons = _Table(look), _Lessons(look, stage)
+def fit_fine(look: Look, samples: Samples, stage: Stage, learns_light: bool) -> Look:
+    table, lessons = _Table(look), Lessons(look, stage, learns_light)
     # A vertex that many of a batch's samples pull at once must take smaller steps.
     coverage = np.zeros((len(table.rows), 1), np.float32)
     for field, at in samples.places():
@@ -146,15 +119,7 @@ def fit_fine(look: Look, samples: Samples, stage: Stage) -> Look:
     descend(stage, step)
     evidence = np.split(coverage, np.cumsum(table.counts)[:-1])
     smoothed = map(denoised, look.fields.values(), table.split(), evidence)
-    return _learned(look, lessons.shader, list(smoothed))
-
-
-def _relax(decals: Tensor, amount: float) -> None:
-    """Smooths each decal's curve or picture a little, since few pixels fall on any one knot."""
-    for axis in range(1, min(decals.ndim, 3)):
-        flow = amount * decals.diff(dim=axis)
-        decals.narrow(axis, 0, flow.shape[axis]).add_(flow)
-        decals.narrow(axis, 1, flow.shape[axis]).sub_(flow)
+    return _learned(look, lessons, list(smoothed))
 
 
 def _randomized(look: Look) -> Look:
@@ -166,9 +131,8 @@ def _randomized(look: Look) -> Look:
         kind: dataclasses.replace(field, latent=latent)
         for (kind, field), latent in zip(look.fields.items(), latents, strict=True)
     }
-    return dataclasses.replace(
-        look, fields=fields, lighting=dataclasses.replace(look.lighting, hidden=hidden)
-    )
+    lighting = dataclasses.replace(look.lighting, hidden=hidden)
+    return dataclasses.replace(look, fields=fields, lighting=lighting)
 
 
 def _coarsened(field: Field) -> Field:
@@ -180,8 +144,8 @@ def _coarsened(field: Field) -> Field:
     return Field.sparse(grid, None, keys, np.repeat(grey, len(keys), axis=0))
 
 
-def _learned(look: Look, shader: Shader, materials: list[F32]) -> Look:
-    fields = {}
+def _learned(look: Look, lessons: Lessons, materials: list[F32]) -> Look:
+    fields, shader = {}, lessons.shader
     for (kind, field), material, latent in zip(
         look.fields.items(), materials, to_array(shader.latents), strict=True
     ):

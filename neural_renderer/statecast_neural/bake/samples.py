@@ -8,7 +8,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from statecast.arrays import F32, I32, Bools
+from statecast.arrays import F32, F64, I32, Bools
 from statecast.render.contract import Picture
 from statecast.scene.environment import Environment
 from statecast.scene.snapshot import Kind
@@ -19,9 +19,9 @@ from statecast_neural.bake.sky import SkyMap
 from statecast_neural.look import marcher
 from statecast_neural.look.marcher import LoadedLook, Marcher
 from statecast_neural.look.model import Look
+from statecast_neural.look.places import Landmarks
 
 BATCH = 2**15
-_PLANES = marcher.OPACITY + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Batch:
     points: Points
     field: I32  # (N,)
     at: F32  # (N, 3) in its field's grid.
+    position: F32  # (N, 3) in the world; NaN outside the level that the look's places belong to.
     target: Tensor  # (3, N) sRGB in [0, 1]
 
 
@@ -38,7 +39,9 @@ class Samples:
     _LAYOUT = np.dtype(
         [
             ("at", np.float32, 3),  # Half floats would not tell the voxels of a large grid apart.
-            ("probe", np.float16, _PLANES),
+            ("position", np.float32, 3),
+            ("tint", np.float16, 3),
+            ("probe", np.float16, marcher.PLANES),
             ("field", np.uint16),
             ("picture", np.uint32),
             ("target", np.uint8, 3),
@@ -54,19 +57,29 @@ class Samples:
     def __len__(self) -> int:
         return self._count
 
-    def add(self, picture: Picture, probe: F32, field: I32, chosen: Bools) -> None:
+    def add(
+        self, picture: Picture, probe: F32, field: I32, tint: F32, chosen: Bools, is_placed: bool
+    ) -> None:
+        """Takes the `chosen` pixels. `field` and `tint` are by part."""
         assert picture.rgb is not None
         rows, columns = (axis[: len(self._rows) - self._count] for axis in np.nonzero(chosen))
         planes = probe[:, rows, columns].T
         new = self._rows[self._count : self._count + len(rows)]
         new["at"] = planes[:, marcher.POINT]
         new["probe"] = torch.from_numpy(planes).half().numpy()
-        new["field"] = field[rows, columns]
+        part, camera = planes[:, marcher.PART].astype(np.int32), picture.shot.camera
+        new["field"], new["tint"], new["position"] = field[part], np.sqrt(tint)[part], np.nan
+        if is_placed:
+            in_view = pixels.unproject(camera, np.minimum(probe[marcher.DEPTH], 1e6))[rows, columns]
+            new["position"] = pixels.transform(camera.world_from_camera, in_view)
         new["picture"] = self._daylight.shape[1]
         new["target"] = picture.rgb[rows, columns]
         daylight = marcher.daylight(picture.shot.scene.environment)
         self._daylight = np.column_stack([self._daylight, daylight])
         self._count += len(rows)
+
+    def some_positions(self) -> F32:
+        return np.asarray(self._rows["position"][: self._count : 101])
 
     def places(self) -> Iterator[tuple[I32, F32]]:
         """Every sample's field and point, some at a time."""
@@ -82,18 +95,25 @@ class Samples:
             torch.from_numpy(rows["probe"].T.copy()).float(),
             torch.from_numpy(self._daylight.take(rows["picture"], axis=1)),
             torch.from_numpy(field).long(),
+            torch.from_numpy(rows["tint"].T.copy()).float(),
         )
         target = torch.from_numpy(rows["target"].T.copy()) / 255
-        return Batch(points, field, np.ascontiguousarray(rows["at"]), target)
+        return Batch(points, field, np.ascontiguousarray(rows["at"]), rows["position"], target)
 
 
 def collect_samples(
-    look: Look, pictures: Sequence[Picture], capacity: int, stage: Stage
+    look: Look,
+    learning: int,
+    landmarks: Landmarks | None,
+    pictures: Sequence[Picture],
+    capacity: int,
+    stage: Stage,
 ) -> tuple[Samples, SkyMap]:
-    """Sorts the pictures' pixels into those of surfaces and those of the sky."""
+    """Finds the pixels of the sky, and those of the look's first `learning` fields."""
     loaded = LoadedLook(look)
     prober, samples, sky = Marcher(loaded), Samples(capacity), SkyMap()
     rng = np.random.default_rng(0)
+    voxels = np.array([np.diag(f.grid.box_from_grid)[:3] for f in look.fields.values()] + [[0] * 3])
     # Pictures of the sky alone come first: they are few, and all that there is of most of it.
     order = sorted(
         rng.permutation(len(pictures)), key=lambda i: len(pictures[i].shot.scene.boxes) > 0
@@ -105,15 +125,20 @@ def collect_samples(
         probe = prober.probe(picture.shot)
         part = probe[marcher.PART].astype(np.int32)
         sky.add(picture, _open_sky(picture, part))
-        field = np.append(loaded.field_of_parts(picture.shot), -1)[part]
-        usable = (field >= 0) & (probe[marcher.OPACITY] > 0.99)
+        by_part = loaded.field_of_parts(picture.shot)
+        field = np.append(by_part, -1)[part]
+        usable = (field >= 0) & (field < learning) & (probe[marcher.OPACITY] > 0.99)
         usable &= _agrees(picture, part, probe[marcher.DEPTH])
         share = (capacity - len(samples)) / (len(order) - done)
         # The ground would drown out small things and decals, so they get more than their due.
         group = np.where(probe[marcher.DECAL] >= 0, 0, field + 1)
         worth = np.where(usable, _detail(picture), np.float32(0))
         chance = _chances(group, worth, 1.3 * share)[group] * worth
-        samples.add(picture, probe, field, rng.random(part.shape, np.float32) < chance)
+        chance = np.minimum(chance, 1) * _sharpness(picture, probe, voxels[by_part])
+        chosen = rng.random(part.shape, np.float32) < chance
+        is_placed = landmarks is not None and landmarks.stand_in(picture.shot.scene.boxes)
+        tint = loaded.tint_of_parts(picture.shot, by_part)
+        samples.add(picture, probe, by_part, tint, chosen, is_placed)
     return samples, sky
 
 
@@ -121,6 +146,18 @@ def _chances(group: I32, worth: F32, total: float) -> F32:
     """For each group, the chance to take a pixel, so that takings go as the root of its worth."""
     roots = np.sqrt(np.bincount(group.ravel(), worth.ravel()))
     return np.asarray(total / max(roots.sum(), 1) / np.maximum(roots, 1), np.float32)
+
+
+def _sharpness(picture: Picture, probe: F32, voxels: F64) -> F32:
+    """Less than 1 where a pixel spans many voxels, whose mean would blur them.
+
+    `voxels` (N, 3) are each part's, in its box's coordinates.
+    """
+    poses = np.nan_to_num(picture.shot.scene.boxes.world_from_box[:, :, :3])
+    metres = (np.linalg.norm(poses, axis=1) * voxels).max(axis=1).astype(np.float32)
+    voxel = np.append(metres, np.float32(0))[probe[marcher.PART].astype(np.int32)]
+    pixel = pixels.footprint(picture.shot.camera, np.clip(probe[marcher.DEPTH], 1e-6, 1e6))
+    return np.asarray(np.clip(3 * voxel / pixel, 0.3, 1) ** 2, np.float32)
 
 
 def _detail(picture: Picture) -> F32:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from statecast.arrays import F32
-from statecast_neural.look import marcher, model
+from statecast_neural.look import marcher, model, places
 from statecast_neural.look.model import DecalPicture, Lighting, Look
 
 
@@ -15,9 +15,10 @@ from statecast_neural.look.model import DecalPicture, Lighting, Look
 class Points:
     """Surface points to shade. The last axis of each tensor runs over them."""
 
-    probe: Tensor  # (31, N), with the planes of `Marcher.probe`.
+    probe: Tensor  # (PLANES, N), from `Marcher.probe`.
     daylight: Tensor  # (17, N), from `marcher.daylight`.
     field: Tensor  # (N,)
+    tint: Tensor  # (3, N), the root of `LoadedLook.tint_of_parts`.
 
 
 class Shader(nn.Module):
@@ -38,28 +39,35 @@ class Shader(nn.Module):
         self.decal_fade = _parameter(np.array([decal.fade for decal in decals]))
         self.decal_facing = _parameter(np.array([decal.facing for decal in decals]))
 
-    def forward(self, points: Points, material: Tensor) -> Tensor:
-        """sRGB (3, N), not yet clamped, for `material` (CHANNELS, N)."""
+    def forward(self, points: Points, material: Tensor, place: Tensor | None = None) -> Tensor:
+        """sRGB (3, N), not yet clamped, for `material` and `place`, each (CHANNELS, N)."""
         probe = points.probe
         sun_direction, sun, ambient, fog = points.daylight[:12].split(3)
         view, sunlit = probe[marcher.VIEW], probe[marcher.SUNLIT]
         to_world = probe[marcher.NORMAL_TO_WORLD].reshape(3, 3, -1)
         normal = _unit((to_world * material[model.NORMAL]).sum(1))
-        root = self._under_decals(probe, material[model.ALBEDO])
+        root = self._under_decals(probe, material[model.ALBEDO] * points.tint)
 
         n_l, n_v = (normal * sun_direction).sum(0), (normal * view).sum(0)
         n_h = (normal * _unit(sun_direction + view)).sum(0)
         angles = [n_l, n_v, n_h, _squared(n_h.relu(), 4), _squared(1 - n_v.clamp(0, 1), 2)]
         angles += [(sun_direction * view).sum(0), normal[1], 2 * n_v * normal[1] - view[1]]
-        inputs = [torch.stack([*angles, sunlit, root.mean(0)]), material[model.FEATURES]]
+        features = material[model.FEATURES]
+        if place is not None:
+            features = features + place[places.FEATURES]
+        inputs = [torch.stack([*angles, sunlit, root.mean(0)]), features]
         inputs.append(self.latents.T.index_select(1, points.field))
         learned = _affine(self.output, _affine(self.hidden, torch.cat(inputs)).relu())
+        gain, sheen = learned[0:3], learned[6:9]
+        if place is not None:
+            gain, sheen = gain + place[places.GAIN], sheen + place[places.SHEEN]
 
         sun = sun * (self.strengths[0] * sunlit)
-        light = (self.strengths[1] * ambient + self.ambient[:, None]) * (1 + learned[0:3]) ** 2
+        light = (self.strengths[1] * ambient + self.ambient[:, None]) * (1 + gain) ** 2
         light = light + sun * (n_l.relu() + learned[3]) + learned[4]
         light = light + self.strengths[2] * probe[marcher.LAMPS]
-        radiance = root * root * light + 0.25 * (sun * learned[5] + learned[6:9])
+        radiance = root * root * light + 0.25 * (sun * learned[5] + sheen)
+        radiance = radiance + probe[marcher.GLINTS] * learned[9]
         haze = probe[marcher.HAZE] * self.strengths[3].abs()
         clear = 1 / (1 + haze * (1 + haze * (0.5 + haze / 6)))
         radiance = fog + (radiance - fog) * clear

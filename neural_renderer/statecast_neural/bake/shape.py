@@ -79,13 +79,21 @@ def wrap_proxy(grid: Grid, proxy: Proxy) -> Field:
     smooth /= np.maximum(np.linalg.norm(smooth, axis=1, keepdims=True), 1e-20)
 
     counts = np.ceil(3 * np.linalg.norm(faces, axis=1)).astype(np.int64) + 1
+    sides = np.array(grid.shape) - 1
+    if any(grid.tiles):  # The tiles fall on one another, so a few times the grid's area will do.
+        counts = (counts * min(1, 8 * np.sort(sides)[1:].prod() / counts.sum())).astype(int) + 1
     triangle = np.repeat(np.arange(len(faces)), counts)
     # The R2 sequence covers a triangle far more evenly than random points do.
     u, v = (np.arange(len(triangle)) * np.array([[0.7548776662], [0.5698402910]])) % 1
     u, v = np.where(u + v > 1, 1 - u, u), np.where(u + v > 1, 1 - v, v)
     weights = np.stack([1 - u - v, u, v], axis=1).astype(np.float32)
     points = np.einsum("ni,nij->nj", weights, corners[triangle])
-    cells = np.ravel_multi_index(tuple(points.astype(np.int64).T), grid.shape)
+    if any(grid.tiles):  # An even sequence would keep time with the period, and miss cells.
+        shifts = np.random.default_rng(0).normal(0, 0.01, (len(points), 2)).astype(np.float32)
+        edges = corners[triangle, 1:] - corners[triangle, :1]
+        points += np.einsum("ni,nij->nj", shifts, edges) * np.array(grid.tiles)
+    lowest = np.floor(points).astype(np.int64) % sides
+    cells = np.ravel_multi_index(tuple(lowest.T), grid.shape)
     cells, first = np.unique(cells, return_index=True)
     normals = np.einsum("ni,nij->nj", weights[first], smooth[proxy.triangles[triangle[first]]])
 

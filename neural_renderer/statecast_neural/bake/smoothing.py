@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial import KDTree
+from torch import Tensor
 
 from statecast.arrays import F32, Bools
 from statecast_neural.look import model
@@ -10,6 +11,13 @@ from statecast_neural.look.model import Field
 _NEIGHBOUR_WORTH = 6  # In samples.
 _EDGE = 0.07  # Vertices whose albedos differ by more than about this keep to themselves.
 _ROUNDS = 2
+
+
+def relax(table: Tensor, axis: int, amount: float) -> None:
+    """Lets a little of each entry flow to its neighbours along `axis`."""
+    flow = amount * table.diff(dim=axis)
+    table.narrow(axis, 0, flow.shape[axis]).add_(flow)
+    table.narrow(axis, 1, flow.shape[axis]).sub_(flow)
 
 
 def fill_unseen(field: Field, material: F32, seen: Bools) -> None:

@@ -3,16 +3,18 @@
 Between pictures the game is played at random, so that things move, turn and appear.
 """
 
+import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
 
 from statecast import Camera
 from statecast.arrays import F32, F64, I64
-from statecast.errors import StatecastError
+from statecast.errors import InputError, StatecastError
 from statecast.godot.capture import CaptureSession
 from statecast.render.contract import Picture, Shot
 from statecast.scene.camera import look_at
@@ -21,37 +23,55 @@ from statecast_neural.bake.clock import Stage
 from statecast_neural.bake.resolution import typical_pixel
 from statecast_neural.bake.sightings import solid_rows
 from statecast_neural.bake.viewpoints import standing_by
+from statecast_neural.look.model import Field
+
+_log = logging.getLogger("statecast.bake")
 
 _SHAPE_VIEWS = (8, 32)  # The fewest and the most for one kind.
 _SHAPE_SHARE = 0.4  # Of the survey's time, at most.
+_SEARCH_SHARE = 0.3  # After this much of it with nothing new to look at, it stops.
 _SKY_VIEWS = 10
 _OVERVIEWS = 6
+_CROWD = 40
 _PORTRAIT_SIDE = 256
 _WAIT_TICKS = 600  # For a game to get past its splash screen.
 
 
-def survey(game: CaptureSession, stage: Stage) -> None:
-    """Takes pictures for as long as `stage` lasts. The session records them."""
-    shot = _first_scene(game)
-    first = game.capture()
-    surveyor = _Surveyor(game, stage, typical_pixel([first]))
-    surveyor.note_player_view(first)
-    for ticks, actions in random_inputs(game.actions, seed=0):
-        surveyor.visit(shot)
-        if stage.over():
-            return
-        shot = game.step(ticks, actions)
-
-
-def _first_scene(game: CaptureSession) -> Shot:
+def first_picture(game: CaptureSession) -> Picture:
+    """It compiles the game's shaders, which takes as long as it takes."""
     for _ in range(_WAIT_TICKS // 30):
-        shot = game.step(30)
-        if len(shot.scene.boxes):
-            return shot
+        if len(game.step(30).scene.boxes):
+            return game.capture()
     raise StatecastError(
-        "the game shows no meshes in its first ten seconds. If it opens on a menu, record some "
-        "play with `statecast play GAME --capture 0.5 --record play.mcap`, and bake that"
+        "the game shows no meshes in its first ten seconds. If it opens on a menu, start from a "
+        "level with `--scene res://level.tscn`"
     )
+
+
+def survey(
+    game: CaptureSession,
+    first: Picture,
+    stage: Stage,
+    include: Sequence[str] = (),
+    known: Mapping[str, Field] = MappingProxyType({}),
+) -> None:
+    """Takes pictures for as long as `stage` lasts. The session records them.
+
+    `include` names scenes that the game spawns only later. `known` kinds are passed over.
+    """
+    surveyor = _Surveyor(game, stage, typical_pixel([first]), known)
+    surveyor.note_player_view(first)
+    shot = game.include(include) if include else first.shot
+    try:
+        for ticks, actions in random_inputs(game.actions, seed=0):
+            surveyor.visit(shot)
+            if stage.over() or (not surveyor.taken and stage.elapsed() > _SEARCH_SHARE):
+                return
+            shot = game.step(ticks, actions)
+    except StatecastError as error:
+        if not surveyor.attention or isinstance(error, InputError):
+            raise
+        _log.warning("the survey ends early, with %d pictures: %s", surveyor.taken, error)
 
 
 @dataclass
@@ -59,6 +79,7 @@ class _Surveyor:
     game: CaptureSession
     stage: Stage
     pixel: float  # Metres a pixel, as the player sees things.
+    known: Mapping[str, Field]
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     shaped: set[str] = field(default_factory=set)
     attention: dict[str, float] = field(default_factory=dict)  # How often each kind was aimed at.
@@ -80,7 +101,8 @@ class _Surveyor:
     def visit(self, shot: Shot) -> None:
         """One round of pictures while the game stands still."""
         boxes = shot.scene.boxes
-        rows = np.flatnonzero(solid_rows(boxes.world_from_box))
+        wanted = np.array([self._is_wanted(shot, name) for name in boxes.kind_names], bool)
+        rows = np.flatnonzero(solid_rows(boxes.world_from_box) & wanted[boxes.kind_index])
         if not len(rows):
             return
         kinds = np.array(boxes.kind_names)[boxes.kind_index[rows]]
@@ -91,12 +113,15 @@ class _Surveyor:
             if self.stage.over() and picture.isolated and self.attention:
                 break
 
+    def _is_wanted(self, shot: Shot, kind: str) -> bool:
+        return kind not in self.known or self.known[kind].is_outdated(shot.scene.kinds.get(kind))
+
     def _pictures(self, shot: Shot, rows: I64, kinds: NDArray[np.str_]) -> Iterator[Picture]:
-        if self.taken == 0:
+        if self.taken == 0 and not self.known:
             yield from self._sky(shot)
         yield from self._new_shapes(shot, rows, kinds)
         yield from self._new_proxies(shot, rows, kinds)
-        own = self.game.capture()
+        own = self.game.capture(view=int(self.rng.integers(len(self.game.shots()))))
         self.note_player_view(own)
         yield own
         yield self._nearby(shot, self._subject(rows, kinds))
@@ -159,6 +184,8 @@ class _Surveyor:
         """Each from all sides, so that what no nearer view reaches still has its own colour."""
         for kind in sorted(set(kinds.tolist()) & set(shot.scene.proxies) - self.shaped):
             self.shaped.add(kind)
+            if self.stage.over() or any(shot.scene.proxies[kind].periods):
+                continue  # Any near view shows a whole period.
             group = rows[kinds == kind][:1]
             centre, radius = _bounds(shot.scene.boxes.world_from_box[group])
             for direction in _directions(_OVERVIEWS):
@@ -173,12 +200,15 @@ class _Surveyor:
     def _portrait(self, shot: Shot, row: int) -> Picture:
         """An entity alone and turned anyhow, which tells its own colour from the light on it."""
         boxes = shot.scene.boxes
-        if boxes.kind_names[boxes.kind_index[row]] in shot.scene.proxies:
+        own_centre, own_radius = _bounds(boxes.world_from_box[[row]])
+        is_proxy = boxes.kind_names[boxes.kind_index[row]] in shot.scene.proxies
+        if is_proxy and own_radius > self.pixel * _PORTRAIT_SIDE:
             return self._nearby(shot, row)
         group = np.flatnonzero((boxes.ids == boxes.ids[row]) & solid_rows(boxes.world_from_box))
         centre, radius = _bounds(boxes.world_from_box[group])
-        own_centre, own_radius = _bounds(boxes.world_from_box[[row]])
-        if radius > 6 * own_radius:
+        if len(group) > _CROWD and not boxes.bones[row]:  # The cells of a grid are one entity.
+            group, centre, radius = np.array([row]), own_centre, own_radius
+        elif radius > 6 * own_radius:
             centre, radius = own_centre, 3 * own_radius
         turn = _rotation(self.rng, tilt=self.rng.choice((0.1, 0.6, math.pi)))
         staged = np.column_stack([turn, centre - turn @ centre])

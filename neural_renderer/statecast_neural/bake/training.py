@@ -10,16 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import torch
 
+from statecast.arrays import F32
 from statecast.errors import InputError
 from statecast.render.contract import Picture
 from statecast.scene.snapshot import Kind
 from statecast_neural.bake.clock import Clock, Stage
 from statecast_neural.bake.light_network import fit_light_network
 from statecast_neural.bake.materials import fit_coarse, fit_fine
+from statecast_neural.bake.places import find_landmarks, plan_places
 from statecast_neural.bake.resolution import plan_grids, typical_pixel
 from statecast_neural.bake.samples import collect_samples
 from statecast_neural.bake.shape import fuse_shape, wrap_proxy
 from statecast_neural.bake.sightings import Sighting, find_sightings, spread
+from statecast_neural.bake.tightening import tightened
 from statecast_neural.look import model
 from statecast_neural.look.file import MAX_KINDS
 from statecast_neural.look.model import DecalPicture, Field, Look
@@ -56,8 +59,8 @@ def split_pictures(
     return [picture for picture in kept if picture not in held_out], held_out
 
 
-def train(pictures: Sequence[Picture], clock: Clock) -> Look:
-    """Uses the time that `clock` has left."""
+def train(pictures: Sequence[Picture], clock: Clock, base: Look | None = None) -> Look:
+    """Uses the time that `clock` has left. Given a `base`, it learns only new and changed kinds."""
     colored = [picture for picture in pictures if picture.rgb is not None and not picture.solid]
     if not colored:
         raise InputError(
@@ -65,24 +68,38 @@ def train(pictures: Sequence[Picture], clock: Clock) -> Look:
             "`statecast play GAME --capture 0.5 --record play.mcap`"
         )
     torch.set_num_threads(1)  # Each stage brings its own.
-    seconds = clock.seconds_left
+    seconds, is_new, pixel = clock.seconds_left, base is None, typical_pixel(pictures)
+    look = base or Look(decals=_blank_decals(colored))
+    known = _up_to_date(look.fields, colored)
     with clock.stage("Shapes", 0.4) as stage:
-        fields = _shapes(pictures, min(seconds * _VOXELS_A_SECOND, _MOST_VOXELS), stage)
-    look = Look(fields, _stand_ins(pictures, fields), _blank_decals(colored))
+        fields = _shapes(pictures, known, min(seconds * _VOXELS_A_SECOND, _MOST_VOXELS), stage)
+    if base and not fields:
+        return base
+    kept = {kind: field for kind, field in look.fields.items() if kind not in fields}
+    every = {**fields, **kept}
+    look = dataclasses.replace(look, categories={**look.categories, **_stand_ins(pictures, every)})
     # For saving, which goes by the look's size.
-    clock.reserve(sum(len(field.material) for field in fields.values()) / _ROWS_SAVED_A_SECOND)
+    clock.reserve(sum(len(field.material) for field in every.values()) / _ROWS_SAVED_A_SECOND)
+    landmarks = find_landmarks(colored) if is_new else look.places and look.places.landmarks
     with clock.stage("Samples", 0.2) as stage:
         capacity = int(np.clip(seconds * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
-        samples, sky = collect_samples(look, colored, capacity, stage)
-        look = dataclasses.replace(look, sky=sky.image())
+        samples, sky = collect_samples(
+            Look(every, decals=look.decals), len(fields), landmarks, colored, capacity, stage
+        )
         stage.note = f"{len(samples):,} pixels"
     if not len(samples):
         raise InputError("no picture shows a surface where the state has a box, with its depth")
-    with clock.stage("Materials", 0.2) as stage:
-        look = fit_coarse(look, samples, stage)
-    with clock.stage("Detail", 0.35) as stage:
-        look = fit_fine(look, samples, stage)
+    if is_new:
+        places = plan_places(landmarks, samples.some_positions(), pixel)
+        look = dataclasses.replace(look, sky=sky.image(), places=places)
+    look = dataclasses.replace(look, fields=fields)
+    with clock.stage("Materials", 0.25 if is_new else 0.4) as stage:
+        look = fit_coarse(look, samples, stage, learns_light=is_new)
+    with clock.stage("Detail", 0.4 if is_new else 0.9) as stage:
+        look = fit_fine(look, samples, stage, learns_light=is_new)
     del samples
+    if not is_new:
+        return dataclasses.replace(look, fields={**kept, **look.fields})
     with clock.stage("Light", 1.0) as stage:
         return dataclasses.replace(look, light_network=fit_light_network(look, colored, stage))
 
@@ -100,21 +117,35 @@ def _until_over(sources: Sequence[Iterable[Picture]], stage: Stage) -> Iterator[
                 break
 
 
+def _up_to_date(fields: Mapping[str, Field], pictures: Sequence[Picture]) -> dict[str, Field]:
+    scenes = [picture.shot.scene for picture in pictures]
+    return {
+        kind: field
+        for kind, field in fields.items()
+        if not any(field.is_outdated(scene.kinds.get(kind)) for scene in scenes)
+    }
+
+
 def _area(picture: Picture) -> int:
     return picture.shot.camera.width * picture.shot.camera.height
 
 
-def _shapes(pictures: Sequence[Picture], surface_voxels: float, stage: Stage) -> dict[str, Field]:
-    sightings = find_sightings([picture for picture in pictures if picture.depth is not None])
+def _shapes(
+    pictures: Sequence[Picture], known: Mapping[str, Field], surface_voxels: float, stage: Stage
+) -> dict[str, Field]:
+    """Grey fields for the kinds that are not yet `known`."""
+    everything = find_sightings([picture for picture in pictures if picture.depth is not None])
     # Should time run out, it is the kinds that show least that stay clay.
-    ranked = sorted(sightings, key=lambda kind: -sum(s.size for s in sightings[kind]))
-    sightings = {kind: sightings[kind] for kind in ranked[: MAX_KINDS // 2]}
+    ranked = sorted(everything, key=lambda kind: -sum(s.size for s in everything[kind]))
+    ranked = [kind for kind in ranked if kind not in known]
+    room = min(MAX_KINDS // 2, max(MAX_KINDS * 3 // 4 - len(known), 0))
+    sightings = {kind: everything[kind] for kind in ranked[:room]}
     if not sightings:
         return {}
     grids = plan_grids(sightings, typical_pixel(pictures), surface_voxels)
     witnesses = {
         kind: spread([s for s in seen if not s.picture.solid], _WITNESSES)
-        for kind, seen in sightings.items()
+        for kind, seen in everything.items()
         if _described(kind, seen).casts_shadow  # The others may be blended, and write no depth.
     }
 
@@ -123,22 +154,34 @@ def _shapes(pictures: Sequence[Picture], surface_voxels: float, stage: Stage) ->
         if stage.over() and kind != ranked[0]:
             return None
         if proxy := seen[0].picture.shot.scene.proxies.get(kind):
-            return wrap_proxy(grids[kind], proxy)
+            return tightened(wrap_proxy(grids[kind], proxy), proxy)
         sources = [s for s in seen if s.picture.solid] or seen
-        return fuse_shape(kind, grids[kind], spread(sources, _SHAPE_VIEWS), witnesses)
+        field = fuse_shape(kind, grids[kind], spread(sources, _SHAPE_VIEWS), witnesses)
+        return field and tightened(field, None)
 
     fields = {}
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         for kind, field in zip(sightings, pool.map(shape, sightings), strict=True):
+            described = _described(kind, sightings[kind])
             if field is None:
-                name = _described(kind, sightings[kind]).label or kind
+                name = described.label or kind
                 cause = "time ran out" if stage.over() else "no picture has its depth"
                 _log.warning("%s will be drawn as clay: %s", name, cause)
             else:
-                fields[kind] = field
+                color = _brightest(kind, sightings[kind])
+                fields[kind] = dataclasses.replace(field, color=color, revision=described.revision)
             stage.note = f"{len(fields)} of {len(sightings)} kinds"
             stage.elapsed(len(fields) / len(sightings))
     return fields
+
+
+def _brightest(kind: str, sightings: Sequence[Sighting]) -> F32:
+    """Of the colours that a kind's parts have, channel by channel, so that tints only darken."""
+    colors = []
+    for sighting in sightings[:: len(sightings) // 32 + 1]:
+        boxes = sighting.picture.shot.scene.boxes
+        colors.append(boxes.colors[boxes.kind_index == boxes.kind_names.index(kind)].max(axis=0))
+    return np.asarray(np.max(colors, axis=0).clip(0), np.float32)
 
 
 def _described(kind: str, sightings: Sequence[Sighting]) -> Kind:

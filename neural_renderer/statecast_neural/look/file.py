@@ -16,14 +16,17 @@ from numpy.typing import NDArray
 from statecast import limits
 from statecast.errors import InputError
 from statecast.files import atomic_output
+from statecast.scene.proxy import Proxy
 from statecast_neural.look import model
 from statecast_neural.look.model import DecalPicture, Field, Grid, Lighting, Look
+from statecast_neural.look.places import CHANNELS, Landmarks, Places
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**30  # Unpacked.
 MAX_KINDS = 4096
 MAX_GRID_VERTICES = 2**28
 MAX_SKY_SIDE = 4096
+MAX_LANDMARKS = 256
 
 _FORMAT = "statecast-look"
 _MANIFEST, _ARRAYS, _NETWORK = "look.json", "arrays.safetensors", "light.onnx"
@@ -57,6 +60,14 @@ def save_look(look: Look, path: Path) -> None:
         arrays[f"field.{index}.occupied"] = field.occupied
         arrays[f"field.{index}.material"] = _differences(field.material.T)
         arrays[f"field.{index}.latent"] = field.latent
+        if field.color is not None:
+            arrays[f"field.{index}.color"] = field.color
+        if field.bounds is not None:
+            arrays[f"field.{index}.bounds"] = field.bounds
+        if field.proxy is not None:
+            arrays[f"field.{index}.vertices"] = field.proxy.vertices
+            arrays[f"field.{index}.triangles"] = field.proxy.triangles
+            arrays[f"field.{index}.one_sided"] = np.array([field.proxy.one_sided])
         if field.distance is not None:
             arrays[f"field.{index}.distance"] = _differences(field.distance)
     for index, decal in enumerate(look.decals.values()):
@@ -66,10 +77,21 @@ def save_look(look: Look, path: Path) -> None:
     manifest = {
         "format": _FORMAT,
         "version": VERSION,
-        "fields": [{"kind": k, **dataclasses.asdict(f.grid)} for k, f in look.fields.items()],
+        "fields": [
+            {"kind": kind, "revision": field.revision, **dataclasses.asdict(field.grid)}
+            for kind, field in look.fields.items()
+        ],
         "categories": dict(look.categories),
         "decals": list(look.decals),
     }
+    if places := look.places:
+        arrays["places.values"] = places.values.astype(np.float16)
+        arrays["places.landmarks"] = places.landmarks.centres
+        manifest["places"] = {
+            "origin": places.origin,
+            "step": places.step,
+            "landmarks": places.landmarks.kinds,
+        }
     packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
     with atomic_output(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
@@ -97,13 +119,15 @@ def _read(archive: zipfile.ZipFile) -> Look:
     manifest = json.loads(archive.read(_MANIFEST))
     if manifest["format"] != _FORMAT:
         raise ValueError(f"its format is {manifest['format']!r}")
-    if manifest["version"] != VERSION:
+    if manifest["version"] not in range(1, VERSION + 1):
         raise InputError(
-            f"this look has version {manifest['version']}, and this Statecast reads version "
+            f"this look has version {manifest['version']}, and this Statecast reads up to "
             f"{VERSION}; upgrade Statecast"
         )
     limits.check(len(manifest["fields"]) + len(manifest["decals"]), MAX_KINDS, "kinds in a look")
     arrays = safetensors.numpy.load(archive.read(_ARRAYS))
+    if manifest["version"] == 1:  # It has no output for the lamps' highlights.
+        arrays["lighting.output"] = np.pad(arrays["lighting.output"], ((0, 1), (0, 0)))
     fields = {
         str(entry["kind"]): _field(arrays, f"field.{index}", entry)
         for index, entry in enumerate(manifest["fields"])
@@ -121,13 +145,15 @@ def _read(archive: zipfile.ZipFile) -> Look:
         lighting=Lighting(**_floats(arrays, "lighting", _LIGHTING_SHAPES)),
         sky=_sky(arrays) if "sky" in arrays else None,
         light_network=archive.read(_NETWORK) if _NETWORK in archive.namelist() else None,
+        places=_places(arrays, manifest["places"]) if "places" in manifest else None,
     )
 
 
 def _field(arrays: Arrays, name: str, entry: Mapping[str, Any]) -> Field:
     nx, ny, nz = map(int, entry["shape"])
     ex, ey, ez = map(float, entry["extent"])
-    grid = Grid((nx, ny, nz), (ex, ey, ez))
+    tx, ty, tz = map(bool, entry.get("tiles", (False, False, False)))
+    grid = Grid((nx, ny, nz), (ex, ey, ez), (tx, ty, tz))
     if min(grid.shape) < 2 or not all(1e-6 < extent < 1e9 for extent in grid.extent):
         raise ValueError(f"{name} has an impossible grid")
     limits.check(grid.size, MAX_GRID_VERTICES, "vertices in a field")
@@ -138,7 +164,29 @@ def _field(arrays: Arrays, name: str, entry: Mapping[str, Any]) -> Field:
     if f"{name}.distance" in arrays:
         distance = _sums(_array(arrays, f"{name}.distance", np.uint8, grid.shape))
     latent = _array(arrays, f"{name}.latent", np.float32, (model.LATENTS,))
-    return Field(grid, distance, occupied, np.ascontiguousarray(material.T), latent)
+    color = bounds = proxy = None
+    if f"{name}.color" in arrays:
+        color = _array(arrays, f"{name}.color", np.float32, (3,)).clip(0)
+    if f"{name}.bounds" in arrays:
+        bounds = _array(arrays, f"{name}.bounds", np.float32, (3, 4))
+    if f"{name}.vertices" in arrays:
+        one_sided = bool(_array(arrays, f"{name}.one_sided", np.bool_, (1,))[0])
+        proxy = Proxy(arrays[f"{name}.vertices"], arrays[f"{name}.triangles"], one_sided)
+    material = np.ascontiguousarray(material.T)
+    revision = str(entry.get("revision", ""))
+    return Field(grid, distance, occupied, material, latent, color, bounds, proxy, revision)
+
+
+def _places(arrays: Arrays, entry: Mapping[str, Any]) -> Places:
+    x, y, z = map(float, entry["origin"])
+    step, kinds = float(entry["step"]), tuple(map(str, entry["landmarks"]))
+    limits.check(len(kinds), MAX_LANDMARKS, "landmarks in a look")
+    sides = arrays["places.values"].shape[:3]
+    if len(sides) < 3 or min(sides) < 2 or not (1e-6 < step < 1e9 and np.isfinite(x + y + z)):
+        raise ValueError("its places have an impossible grid")
+    values = _array(arrays, "places.values", np.float16, (*sides, CHANNELS))
+    centres = _array(arrays, "places.landmarks", np.float32, (len(kinds), 3))
+    return Places((x, y, z), step, values.astype(np.float32), Landmarks(kinds, centres))
 
 
 def _sky(arrays: Arrays) -> NDArray[np.uint8]:
@@ -159,7 +207,7 @@ def _array(arrays: Arrays, name: str, dtype: type, shape: tuple[int, ...]) -> ND
     array = arrays[name]
     if array.dtype != dtype or array.shape != shape:
         raise ValueError(f"{name} is {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}")
-    if dtype is np.float32 and not np.isfinite(array).all():
+    if dtype is not np.uint8 and not np.isfinite(array).all():
         raise ValueError(f"{name} is not finite")
     return array
 

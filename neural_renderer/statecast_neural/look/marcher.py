@@ -8,6 +8,7 @@ import numpy as np
 
 from statecast.arrays import F32, I32, U8
 from statecast.render.contract import Shot
+from statecast.scene.boxes import DEFAULT_COLOR
 from statecast.scene.environment import Environment, Fog, Sun
 from statecast.scene.snapshot import Kind
 from statecast_neural import _marcher
@@ -29,8 +30,11 @@ HAZE = 24  # Optical depth.
 DECAL = 25  # Its place in the look's decals; -1 is none.
 DECAL_POINT = slice(26, 30)  # In the decal's box, then the cosine of the normal to its Y.
 OPACITY = 30
+GLINTS = slice(31, 34)  # The lamps' highlights.
+PLANES = 34
 
 _PLAIN = Kind()
+_DARK = np.float32(0.004)  # Added to both colours of a tint, since a black albedo says nothing.
 
 
 class LoadedLook:
@@ -42,6 +46,10 @@ class LoadedLook:
         self.decals = {kind: index for index, kind in enumerate(look.decals)}
         # The last entry answers for -1, which is clay.
         self.needs_proxy = np.array([f.distance is None for f in look.fields.values()] + [False])
+        self.meshes = {kind: f.proxy.mesh for kind, f in look.fields.items() if f.proxy}
+        self._landmarks = look.places and look.places.landmarks
+        colors = [(np.nan,) * 3 if f.color is None else f.color for f in look.fields.values()]
+        self._colors = np.array([*colors, (np.nan,) * 3], np.float32)
         self.native = _marcher.Look(look)
 
     def field_of_parts(self, shot: Shot) -> I32:
@@ -51,6 +59,17 @@ class LoadedLook:
         by_category = np.array([self.categories.get(n, -1) for n in boxes.category_names], np.int32)
         own = by_kind[boxes.kind_index]
         return np.where(own >= 0, own, by_category[boxes.category_index])
+
+    def tint_of_parts(self, shot: Shot, field: I32) -> F32:
+        """(N, 3) what multiplies each part's albedo. One that was given no colour keeps it."""
+        colors = shot.scene.boxes.colors
+        tints = (colors + _DARK) / (self._colors[field] + _DARK)
+        tints[np.isnan(tints[:, 0]) | (colors == np.float32(DEFAULT_COLOR)).all(axis=1)] = 1
+        return tints
+
+    def knows_level(self, shot: Shot) -> bool:
+        """Whether the look's places belong to this scene."""
+        return self._landmarks is not None and self._landmarks.stand_in(shot.scene.boxes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +97,7 @@ class Marcher:
         return self._native.finish(correction)
 
     def probe(self, shot: Shot) -> F32:
-        """Everything that shading starts from, as planes (31, H, W), for training to read."""
+        """Everything that shading starts from, as planes (PLANES, H, W), for training to read."""
         return self._native.probe(shot.camera, self._stage(shot))
 
     def _stage(self, shot: Shot) -> dict[str, Any]:
@@ -109,11 +128,15 @@ class Marcher:
         return {
             "world_from_box": boxes.world_from_box,
             "colors": boxes.colors,
+            "tints": self._look.tint_of_parts(shot, field),
+            "places": self._look.knows_level(shot),
             "field": field,
             "mesh": mesh,
             "traits": traits.reshape(-1, 3)[boxes.kind_index],
-            "meshes": [proxy.mesh for proxy in scene.proxies.values()],
-            "daylight": daylight(scene.environment),
+            "meshes": [
+                self._look.meshes.get(k) or proxy.mesh for k, proxy in scene.proxies.items()
+            ],
+            "daylight": np.append(daylight(scene.environment), _shadow_fade(shot)),
             "lamps": np.array(lamps, np.float32).reshape(-1, 12),
             "decals": np.array(decals, np.float32).reshape(-1, 13),
         }
@@ -126,6 +149,12 @@ def _opacity_ramp(kind: Kind) -> tuple[float, float]:
     span = kind.fade.solid - kind.fade.unseen
     slope = 1 / math.copysign(max(abs(span), 1e-3), span)
     return -kind.fade.unseen * slope, slope
+
+
+def _shadow_fade(shot: Shot) -> F32:
+    sun, is_perspective = shot.scene.environment.sun, shot.camera.clip_from_camera[3, 2] != 0
+    depths = (sun.shadow_fades_from, sun.shadow_fades_to) if sun and is_perspective else (0, 0)
+    return np.array(depths, np.float32)
 
 
 def daylight(environment: Environment) -> F32:

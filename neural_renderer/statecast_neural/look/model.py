@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from statecast.arrays import F32, F64, I64, U8
+from statecast.scene.proxy import Proxy
+from statecast.scene.snapshot import Kind
+from statecast_neural.look.places import Places
 
 # The channels of a material. Each is stored as a byte, from [0, 1] or from [-1, 1].
 ALBEDO = slice(0, 3)  # Square roots, in [0, 1].
@@ -16,7 +19,7 @@ CHANNELS = 8
 LATENTS = 4
 SHADER_INPUTS = 16
 SHADER_HIDDEN = 24
-SHADER_OUTPUTS = 9
+SHADER_OUTPUTS = 10
 TONE_KNOTS = 33
 DECAL_SIDE = 24
 DECAL_KNOTS = 12
@@ -28,6 +31,8 @@ class Grid:
 
     shape: tuple[int, int, int]
     extent: tuple[float, float, float]  # Where the last vertex is, in the box's coordinates.
+    # Along these axes it spans one period of a proxy's appearance, and repeats.
+    tiles: tuple[bool, bool, bool] = (False, False, False)
 
     @property
     def size(self) -> int:
@@ -58,6 +63,11 @@ class Field:
     occupied: U8  # A bit a vertex, in C order and lowest bit first: those that have material.
     material: U8  # (occupied vertices, CHANNELS)
     latent: F32 = field(default_factory=lambda: np.zeros(LATENTS, np.float32))
+    # The base colour that its albedo stands for. A part of another is tinted, unless this is None.
+    color: F32 | None = None
+    bounds: F32 | None = None  # (3, 4) `box_from_bounds`: a tighter box than the grid's.
+    proxy: Proxy | None = None  # Traced in place of the state's, which has more triangles.
+    revision: str = ""  # Of the kind, when it was baked.
 
     @classmethod
     def sparse(cls, grid: Grid, distance: U8 | None, keys: I64, material: F32) -> "Field":
@@ -65,6 +75,9 @@ class Field:
         occupied = np.zeros((grid.size + 7) // 8, np.uint8)
         np.bitwise_or.at(occupied, keys >> 3, (1 << (keys & 7)).astype(np.uint8))
         return cls(grid, distance, occupied, encode_material(material))
+
+    def is_outdated(self, kind: Kind | None) -> bool:
+        return bool(kind and kind.revision and self.revision and kind.revision != self.revision)
 
     def keys(self) -> I64:
         return np.flatnonzero(np.unpackbits(self.occupied, bitorder="little"))
@@ -114,6 +127,7 @@ class Look:
     lighting: Lighting = field(default_factory=Lighting)
     sky: U8 | None = None  # (S, S, 3) sRGB on an unfolded octahedron, with +Y in the middle.
     light_network: bytes | None = None  # ONNX
+    places: Places | None = None
 
 
 def encode_distance(voxels: F32) -> U8:

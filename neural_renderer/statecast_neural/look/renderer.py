@@ -1,12 +1,15 @@
 """The `look` renderer: the marcher, then the light network."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
+
+import numpy as np
 
 from statecast.arrays import U8
 from statecast.errors import InputError
 from statecast.render.contract import Frame, RendererConfig, Shot
-from statecast.scene.snapshot import Value
+from statecast.scene.snapshot import Kind, Value
 from statecast_neural.look.file import load_look
 from statecast_neural.look.light_network import LightNetwork
 from statecast_neural.look.marcher import Drawing, LoadedLook, Marcher
@@ -14,11 +17,40 @@ from statecast_neural.look.model import Look
 
 BUILT_IN = Path(__file__).with_name("builtin.look")
 
+_log = logging.getLogger("statecast.look")
+_KINDS_NAMED = 12
+_MOST_LACKING = 1000  # A game that keeps making meshes would never stop being told.
+
+
+class Gaps:
+    """Names each kind that a look lacks, once."""
+
+    def __init__(self, look: LoadedLook) -> None:
+        self._look = look
+        self._told: set[str] = set()
+        self._checked: tuple[str, ...] = ()
+
+    def report(self, shot: Shot) -> None:
+        boxes = shot.scene.boxes
+        if boxes.kind_names == self._checked or len(self._told) > _MOST_LACKING:
+            return
+        self._checked = boxes.kind_names
+        present = {boxes.kind_names[index] for index in np.unique(boxes.kind_index)}
+        if lacking := present - self._look.fields.keys() - self._told:
+            self._told |= lacking
+            labels = sorted({shot.scene.kinds.get(key, Kind()).label or key for key in lacking})
+            _log.warning(
+                "the look lacks %s%s; `statecast bake --update` learns them",
+                ", ".join(map(repr, labels[:_KINDS_NAMED])),
+                f" and {len(labels) - _KINDS_NAMED} more" if len(labels) > _KINDS_NAMED else "",
+            )
+
 
 class LookStream:
     """A frame depends on its shot alone, so there is no history to flush or reset."""
 
-    def __init__(self, marcher: Marcher, network: LightNetwork | None) -> None:
+    def __init__(self, marcher: Marcher, network: LightNetwork | None, gaps: Gaps) -> None:
+        self._gaps = gaps
         self._marcher = marcher
         self._network = network
 
@@ -28,6 +60,7 @@ class LookStream:
         return self._marcher.finish(correction), drawing
 
     def push(self, shot: Shot) -> list[Frame]:
+        self._gaps.report(shot)
         rgb, drawing = self.draw(shot)
         return [Frame(shot.tick, shot.camera, rgb, drawing.depth.copy())]
 
@@ -41,10 +74,11 @@ class LookStream:
 class LookRenderer:
     def __init__(self, look: Look) -> None:
         self.look = LoadedLook(look)
+        self._gaps = Gaps(self.look)
         self._network = None if look.light_network is None else LightNetwork(look.light_network)
 
     def open_stream(self, options: Mapping[str, Value]) -> LookStream:
-        return LookStream(Marcher(self.look), self._network)
+        return LookStream(Marcher(self.look), self._network, self._gaps)
 
 
 def load(config: RendererConfig) -> LookRenderer:
