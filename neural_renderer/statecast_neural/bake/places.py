@@ -65,9 +65,8 @@ class PlaceTable:
     def locate(self, positions: F32) -> tuple[I32, F32]:
         """The rows (N, 8) round each point, and their weights."""
         nx, ny, nz, _ = self._places.values.shape
-        at = (positions.T - np.float32(self._places.origin)[:, None]) / np.float32(
-            self._places.step
-        )
+        origin = np.array(self._places.origin, np.float32)[:, None]
+        at = (positions.T - origin) / np.float32(self._places.step)
         at = np.minimum(np.fmax(at, 0), np.array([[nx], [ny], [nz]], np.float32) - 1.001)
         below = at.astype(np.int32)
         fraction = at - below.astype(np.float32)

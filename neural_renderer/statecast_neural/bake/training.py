@@ -80,7 +80,9 @@ def train(pictures: Sequence[Picture], clock: Clock, base: Look | None = None) -
     look = dataclasses.replace(look, categories={**look.categories, **_stand_ins(pictures, every)})
     # For saving, which goes by the look's size.
     clock.reserve(sum(len(field.material) for field in every.values()) / _ROWS_SAVED_A_SECOND)
-    landmarks = find_landmarks(colored) if is_new else look.places and look.places.landmarks
+    landmarks = look.places.landmarks if look.places else None
+    if is_new:
+        landmarks = find_landmarks(colored)
     with clock.stage("Samples", 0.2) as stage:
         capacity = int(np.clip(seconds * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
         samples, sky = collect_samples(

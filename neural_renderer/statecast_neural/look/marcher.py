@@ -47,7 +47,7 @@ class LoadedLook:
         # The last entry answers for -1, which is clay.
         self.needs_proxy = np.array([f.distance is None for f in look.fields.values()] + [False])
         self.meshes = {kind: f.proxy.mesh for kind, f in look.fields.items() if f.proxy}
-        self._landmarks = look.places and look.places.landmarks
+        self._landmarks = look.places.landmarks if look.places else None
         colors = [(np.nan,) * 3 if f.color is None else f.color for f in look.fields.values()]
         self._colors = np.array([*colors, (np.nan,) * 3], np.float32)
         self.native = _marcher.Look(look)
@@ -64,7 +64,9 @@ class LoadedLook:
         """(N, 3) what multiplies each part's albedo. One that was given no colour keeps it."""
         colors = shot.scene.boxes.colors
         tints = (colors + _DARK) / (self._colors[field] + _DARK)
-        tints[np.isnan(tints[:, 0]) | (colors == np.float32(DEFAULT_COLOR)).all(axis=1)] = 1
+        tints[
+            np.isnan(tints[:, 0]) | (colors == np.array(DEFAULT_COLOR, np.float32)).all(axis=1)
+        ] = 1
         return tints
 
     def knows_level(self, shot: Shot) -> bool:
