@@ -44,7 +44,7 @@ def test_left_alone_it_plays_as_the_demo_recorded_it(game):
     assert shot.scene.entities[fox].attributes == {"stars": len(shot.events)}
     assert {event.name for event in shot.events} == {"collected"}
     assert ids_of(shot, "star") - ids_of(start, "star"), "no star came back"
-    assert [shot.scene.kinds[key].label for key in shot.scene.proxies] == ["ground"]
+    assert {shot.scene.kinds[key].label for key in shot.scene.proxies} == {"ground", "cottage"}
     assert np.count_nonzero(shot.scene.boxes.bones) == 10
 
 
