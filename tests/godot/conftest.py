@@ -39,3 +39,12 @@ def game(running_game):
 def play(game):
     with rig.playing(game) as play:
         yield play
+
+
+@pytest.fixture
+def stage(open_stage):
+    """The module's own `open_stage`, emptied. The test fails if Godot logs an error."""
+    open_stage.run(rig.RESET, ticks=6)
+    yield open_stage
+    output = "\n".join(open_stage.session.output())
+    assert "ERROR" not in output, output

@@ -54,14 +54,6 @@ def open_stage(playground, request):
         yield stage
 
 
-@pytest.fixture
-def stage(open_stage):
-    open_stage.run(rig.RESET, ticks=6)
-    yield open_stage
-    output = "\n".join(open_stage.session.output())
-    assert "ERROR" not in output, output
-
-
 def assert_depth_is_the_boxes(picture):
     """Where every mesh is a box, the engine's depth and the projector's are the same map."""
     expected = picture.shot.maps.depth

@@ -5,7 +5,6 @@ import pytest
 
 from statecast.errors import InputError
 from statecast.render.contract import Frame
-from tests.godot import rig
 from tests.godot.test_capture import HEIGHT, WIDTH, open_set
 
 # A wall that hides the right half of all that is behind it, and something of each kind there.
@@ -43,14 +42,6 @@ def open_stage(playground, request):
     with open_set(playground, arguments=["--rendering-method", request.param]) as stage:
         stage.capture(effects=True, depth=False)  # From here on, steps run the particles.
         yield stage
-
-
-@pytest.fixture
-def stage(open_stage):
-    open_stage.run(rig.RESET, ticks=6)
-    yield open_stage
-    output = "\n".join(open_stage.session.output())
-    assert "ERROR" not in output, output
 
 
 def assert_is_the_games_own(stage, note=""):

@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from statecast.godot.capture import CaptureSession
-from tests.godot import rig
 from tests.godot.test_capture import assert_depth_is_the_boxes, open_set
 
 POSTER = """[gd_scene format=3]
@@ -22,14 +21,6 @@ texture = ExtResource("1")
 def open_stage(playground):
     with open_set(playground) as stage:
         yield stage
-
-
-@pytest.fixture
-def stage(open_stage):
-    open_stage.run(rig.RESET, ticks=6)
-    yield open_stage
-    output = "\n".join(open_stage.session.output())
-    assert "ERROR" not in output, output
 
 
 def test_a_solid_sprite_has_the_depth_of_its_box_and_its_own_colour(stage):
