@@ -18,7 +18,6 @@ from statecast_neural import pixels
 TILE = 20
 _WORST = 0.01
 _MOVED = 1e-3  # Metres
-_CORNERS = np.indices((2, 2, 2), np.float32).reshape(3, 8).T * 2 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +119,9 @@ def _covered(comparison: Comparison, chosen: Bools) -> Bools:
 
 def _window(shot: Shot, world_from_box: F32) -> tuple[slice, slice]:
     """The rows and columns in which a box may be seen."""
-    column, row, depth = pixels.project(shot.camera, pixels.affine(world_from_box), _CORNERS)
+    column, row, depth = pixels.project(
+        shot.camera, pixels.affine(world_from_box), pixels.BOX_CORNERS
+    )
     if depth.min() <= 0:
         return np.s_[:, :] if depth.max() > 0 else np.s_[:0, :0]
     top, bottom, left, right = np.clip(

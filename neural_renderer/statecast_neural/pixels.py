@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from statecast import Camera
 from statecast.arrays import F32, F64
 
+BOX_CORNERS = np.indices((2, 2, 2), np.float32).reshape(3, 8).T * 2 - 1  # (8, 3)
+
 
 def affine(matrix: ArrayLike) -> F64:
     """A (3, 4) transform as (4, 4)."""

@@ -18,6 +18,7 @@ from statecast.errors import InputError, StatecastError
 from statecast.godot.capture import CaptureSession
 from statecast.render.contract import Picture, Shot
 from statecast.scene.camera import look_at
+from statecast_neural import pixels
 from statecast_neural.bake.autoplay import random_inputs
 from statecast_neural.bake.clock import Stage
 from statecast_neural.bake.resolution import typical_pixel
@@ -234,7 +235,7 @@ def _handles(shot: Shot, rows: I64) -> list[int]:
 
 def _bounds(world_from_box: F32) -> tuple[F64, float]:
     """The centre and radius of a ball round some boxes."""
-    signs = np.indices((2, 2, 2)).reshape(3, 8) * 2.0 - 1
+    signs = pixels.BOX_CORNERS.T.astype(np.float64)
     corners = np.hstack(list(world_from_box[:, :, :3] @ signs + world_from_box[:, :, 3:])).T
     centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
     return centre, float(np.linalg.norm(corners - centre, axis=1).max())

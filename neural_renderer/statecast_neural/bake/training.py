@@ -72,7 +72,9 @@ def train(pictures: Sequence[Picture], clock: Clock, base: Look | None = None) -
     look = base or Look(decals=_blank_decals(colored))
     known = _up_to_date(look.fields, colored)
     with clock.stage("Shapes", 0.4) as stage:
-        fields = _shapes(pictures, known, min(seconds * _VOXELS_A_SECOND, _MOST_VOXELS), stage)
+        fields = _shapes(
+            pictures, known, pixel, min(seconds * _VOXELS_A_SECOND, _MOST_VOXELS), stage
+        )
     if base and not fields:
         return base
     kept = {kind: field for kind, field in look.fields.items() if kind not in fields}
@@ -133,7 +135,11 @@ def _area(picture: Picture) -> int:
 
 
 def _shapes(
-    pictures: Sequence[Picture], known: Mapping[str, Field], surface_voxels: float, stage: Stage
+    pictures: Sequence[Picture],
+    known: Mapping[str, Field],
+    pixel: float,
+    surface_voxels: float,
+    stage: Stage,
 ) -> dict[str, Field]:
     """Grey fields for the kinds that are not yet `known`."""
     everything = find_sightings([picture for picture in pictures if picture.depth is not None])
@@ -144,7 +150,7 @@ def _shapes(
     sightings = {kind: everything[kind] for kind in ranked[:room]}
     if not sightings:
         return {}
-    grids = plan_grids(sightings, typical_pixel(pictures), surface_voxels)
+    grids = plan_grids(sightings, pixel, surface_voxels)
     witnesses = {
         kind: spread([s for s in seen if not s.picture.solid], _WITNESSES)
         for kind, seen in everything.items()
