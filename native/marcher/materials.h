@@ -37,7 +37,7 @@ STATECAST_INLINE void transpose(const Material (&lanes)[kLanes], F (&channels)[k
   }
 #else
   for (int c = 0; c < kChannels; ++c) {
-    channels[c] = F{lanes[0][c], lanes[1][c], lanes[2][c], lanes[3][c]};
+    for (int lane = 0; lane < kLanes; ++lane) channels[c][lane] = lanes[lane][c];
   }
 #endif
 }

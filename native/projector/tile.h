@@ -12,13 +12,13 @@ inline constexpr int kDirectionBits = 3;  // A label is semantic << kDirectionBi
 struct Tile {
   static constexpr int kWidth = 128, kHeight = 32;
   // Lanes start at a box's left edge, wherever that is, and may run into the spare columns.
-  static constexpr int kStride = kWidth + 8, kSize = kStride * kHeight;
+  static constexpr int kStride = kWidth + 16, kSize = kStride * kHeight;
 
-  alignas(32) float depth[kSize];
-  alignas(32) uint32_t id[kSize];
-  alignas(32) uint32_t label[kSize];
-  alignas(32) uint32_t part[kSize];    // The row plus one.
-  alignas(32) float normal[3][kSize];  // Only if that map is wanted.
+  alignas(64) float depth[kSize];
+  alignas(64) uint32_t id[kSize];
+  alignas(64) uint32_t label[kSize];
+  alignas(64) uint32_t part[kSize];    // The row plus one.
+  alignas(64) float normal[3][kSize];  // Only if that map is wanted.
   PixelRect pixels;
 
   int offset(int x, int y) const { return (y - pixels.y0) * kStride + (x - pixels.x0); }

@@ -14,23 +14,33 @@
 #include <cstdlib>
 #include <string_view>
 
-#if !defined(STATECAST_TARGET_AVX2)
+#define STATECAST_PRAGMA(text) _Pragma(#text)
+#if defined(__clang__)
+#define STATECAST_TARGET_BEGIN(features) \
+  STATECAST_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define STATECAST_TARGET_END STATECAST_PRAGMA(clang attribute pop)
+#else
+#define STATECAST_TARGET_BEGIN(features) \
+  STATECAST_PRAGMA(GCC push_options) STATECAST_PRAGMA(GCC target(features))
+#define STATECAST_TARGET_END STATECAST_PRAGMA(GCC pop_options)
+#endif
+
+#if defined(STATECAST_TARGET_AVX512)
+#define STATECAST_KERNELS_BEGIN                                                          \
+  STATECAST_TARGET_BEGIN(                                                                \
+      "avx2,fma,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl,avx512vbmi,avx512vpopcntdq") \
+  namespace statecast::avx512 {
+#define STATECAST_KERNELS_END \
+  }                           \
+  STATECAST_TARGET_END
+#elif defined(STATECAST_TARGET_AVX2)
+#define STATECAST_KERNELS_BEGIN STATECAST_TARGET_BEGIN("avx2,fma") namespace statecast::avx2 {
+#define STATECAST_KERNELS_END \
+  }                           \
+  STATECAST_TARGET_END
+#else
 #define STATECAST_KERNELS_BEGIN namespace statecast::portable {
 #define STATECAST_KERNELS_END }
-#elif defined(__clang__)
-#define STATECAST_KERNELS_BEGIN                                                 \
-  _Pragma(                                                                      \
-      "clang attribute push(__attribute__((target(\"avx2,fma\"))), apply_to = " \
-      "function)") namespace statecast::avx2 {
-#define STATECAST_KERNELS_END \
-  }                           \
-  _Pragma("clang attribute pop")
-#else
-#define STATECAST_KERNELS_BEGIN \
-  _Pragma("GCC push_options") _Pragma("GCC target(\"avx2,fma\")") namespace statecast::avx2 {
-#define STATECAST_KERNELS_END \
-  }                           \
-  _Pragma("GCC pop_options")
 #endif
 
 #define STATECAST_DECLARE_KERNEL(...) \
@@ -39,11 +49,16 @@
   }                                   \
   namespace avx2 {                    \
   __VA_ARGS__;                        \
+  }                                   \
+  namespace avx512 {                  \
+  __VA_ARGS__;                        \
   }
 
-#if defined(STATECAST_HAS_AVX2)
-#define STATECAST_DISPATCH(kernel) \
-  (::statecast::uses_avx2() ? ::statecast::avx2::kernel : ::statecast::portable::kernel)
+#if defined(STATECAST_HAS_X86_KERNELS)
+#define STATECAST_DISPATCH(kernel)                                               \
+  (::statecast::isa() == ::statecast::Isa::kAvx512 ? ::statecast::avx512::kernel \
+   : ::statecast::isa() == ::statecast::Isa::kAvx2 ? ::statecast::avx2::kernel   \
+                                                   : ::statecast::portable::kernel)
 #else
 #define STATECAST_DISPATCH(kernel) (::statecast::portable::kernel)
 #endif
@@ -52,20 +67,35 @@
 
 namespace statecast {
 
-// Settled on first use. STATECAST_ISA=portable in the environment forces the portable kernels.
-inline bool uses_avx2() {
-#if defined(STATECAST_HAS_AVX2)
-  static const bool chosen = [] {
-    const char* forced = std::getenv("STATECAST_ISA");
-    if (forced && std::string_view(forced) == "portable") return false;
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  }();
-  return chosen;
+// Each needs all that those before it need.
+enum class Isa { kPortable, kAvx2, kAvx512 };
+inline constexpr const char* kIsaNames[] = {"portable", "avx2", "avx512"};
+
+inline Isa widest_isa() {
+#if defined(STATECAST_HAS_X86_KERNELS)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::kPortable;
+  // These two came last (Ice Lake, Zen 4). Earlier processors slow their clocks for wide lanes.
+  const bool wide = __builtin_cpu_supports("avx512vbmi") &&
+                    __builtin_cpu_supports("avx512vpopcntdq") &&
+                    __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return wide ? Isa::kAvx512 : Isa::kAvx2;
 #else
-  return false;
+  return Isa::kPortable;
 #endif
 }
 
-inline const char* instruction_set() { return uses_avx2() ? "avx2" : "portable"; }
+// Settled on first use. STATECAST_ISA in the environment may name a narrower one.
+inline Isa isa() {
+  static const Isa chosen = [] {
+    const char* forced = std::getenv("STATECAST_ISA");
+    for (int i = 0; forced && i < int(widest_isa()); ++i) {
+      if (std::string_view(forced) == kIsaNames[i]) return Isa(i);
+    }
+    return widest_isa();
+  }();
+  return chosen;
+}
+
+inline const char* instruction_set() { return kIsaNames[int(isa())]; }
 
 }  // namespace statecast

@@ -9,7 +9,17 @@
 #include "shared/geometry.h"
 #include "shared/isa.h"
 
-#if defined(STATECAST_TARGET_AVX2)
+#if defined(STATECAST_TARGET_AVX512)
+// GCC 12 warns of the undefined values that its own intrinsics start from.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#define STATECAST_X86(name) _mm512_##name
+#elif defined(STATECAST_TARGET_AVX2)
 #include <immintrin.h>
 #define STATECAST_X86(name) _mm256_##name
 #elif defined(__SSE2__)
@@ -19,7 +29,9 @@
 
 STATECAST_KERNELS_BEGIN
 
-#if defined(STATECAST_TARGET_AVX2)
+#if defined(STATECAST_TARGET_AVX512)
+inline constexpr int kLanes = 16;
+#elif defined(STATECAST_TARGET_AVX2)
 inline constexpr int kLanes = 8;
 #else
 inline constexpr int kLanes = 4;
@@ -36,7 +48,9 @@ STATECAST_INLINE U splat(uint32_t value) { return value - U{}; }
 
 // 0, 1, 2, ...
 STATECAST_INLINE I lane_index() {
-#if defined(STATECAST_TARGET_AVX2)
+#if defined(STATECAST_TARGET_AVX512)
+  return I{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+#elif defined(STATECAST_TARGET_AVX2)
   return I{0, 1, 2, 3, 4, 5, 6, 7};
 #else
   return I{0, 1, 2, 3};
@@ -78,7 +92,9 @@ STATECAST_INLINE I to_bits(F a) { return (I)a; }
 STATECAST_INLINE F from_bits(I a) { return (F)a; }
 
 STATECAST_INLINE F select(Mask mask, F yes, F no) {
-#if defined(STATECAST_TARGET_AVX2)
+#if defined(STATECAST_TARGET_AVX512)
+  return mask ? yes : no;
+#elif defined(STATECAST_TARGET_AVX2)
   return _mm256_blendv_ps(no, yes, (F)mask);
 #else
   return (F)((mask & (I)yes) | (~mask & (I)no));
@@ -101,7 +117,9 @@ STATECAST_INLINE F select_negative(F sign, F yes, F no) {
 
 // Bit i is lane i.
 STATECAST_INLINE unsigned bitmask(Mask mask) {
-#if defined(STATECAST_X86)
+#if defined(STATECAST_TARGET_AVX512)
+  return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(STATECAST_X86)
   return unsigned(STATECAST_X86(movemask_ps)((F)mask));
 #else
   const I bits = mask & (splat(1) << lane_index());
@@ -134,7 +152,9 @@ STATECAST_INLINE F abs(F a) { return (F)((I)a & INT32_MAX); }
 STATECAST_INLINE F copysign(F size, F sign) { return (F)((I)abs(size) | ((I)sign & INT32_MIN)); }
 
 STATECAST_INLINE F floor(F a) {
-#if defined(STATECAST_TARGET_AVX2)
+#if defined(STATECAST_TARGET_AVX512)
+  return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+#elif defined(STATECAST_TARGET_AVX2)
   return _mm256_floor_ps(a);
 #else
   const Mask has_fraction = abs(a) < 0x1p23f;
@@ -145,8 +165,8 @@ STATECAST_INLINE F floor(F a) {
 
 // a * b + c, fused where the instruction set can.
 STATECAST_INLINE F mul_add(F a, F b, F c) {
-#if defined(STATECAST_TARGET_AVX2)
-  return _mm256_fmadd_ps(a, b, c);
+#if defined(STATECAST_TARGET_AVX512) || defined(STATECAST_TARGET_AVX2)
+  return STATECAST_X86(fmadd_ps)(a, b, c);
 #else
   return a * b + c;
 #endif
@@ -155,15 +175,21 @@ STATECAST_INLINE F mul_add(F a, float b, F c) { return mul_add(a, splat(b), c); 
 STATECAST_INLINE F mul_add(F a, float b, float c) { return mul_add(a, splat(b), splat(c)); }
 
 STATECAST_INLINE float largest_lane(F a) {
+#if defined(STATECAST_TARGET_AVX512)
+  return _mm512_reduce_max_ps(a);
+#else
   float largest = a[0];
   for (int i = 1; i < kLanes; ++i) largest = a[i] > largest ? a[i] : largest;
   return largest;
+#endif
 }
 STATECAST_INLINE float smallest_lane(F a) { return -largest_lane(-a); }
 
 // The 32 bits at each byte offset from `base`. Every lane is read, so every offset must be valid.
 STATECAST_INLINE I gather(const void* base, I byte_offsets) {
-#if defined(STATECAST_TARGET_AVX2)
+#if defined(STATECAST_TARGET_AVX512)
+  return (I)_mm512_i32gather_epi32((__m512i)byte_offsets, base, 1);
+#elif defined(STATECAST_TARGET_AVX2)
   return (I)_mm256_i32gather_epi32(static_cast<const int*>(base), (__m256i)byte_offsets, 1);
 #else
   int32_t words[kLanes];
@@ -181,21 +207,26 @@ STATECAST_INLINE F gather_float(const void* base, I byte_offsets) {
   return from_bits(gather(base, byte_offsets));
 }
 
-// The two words at each byte offset. Eight plain loads beat two of the processor's own gathers.
+// The two words at each byte offset. Plain loads beat two of the processor's own gathers.
 struct WordPair {
   I first, second;
 };
 
 STATECAST_INLINE WordPair gather_pair(const void* base, I byte_offsets) {
-#if defined(STATECAST_TARGET_AVX2)
-  using Wide = int64_t __attribute__((vector_size(32)));
+#if defined(STATECAST_TARGET_AVX512) || defined(STATECAST_TARGET_AVX2)
+  using Wide = int64_t __attribute__((vector_size(4 * kLanes)));
   int32_t offsets[kLanes];
   store(offsets, byte_offsets);
   const auto at = [&](int i) {
     return load_as<int64_t>(static_cast<const char*>(base) + offsets[i]);
   };
+#if defined(STATECAST_TARGET_AVX512)
+  const F a = (F)Wide{at(0), at(1), at(4), at(5), at(8), at(9), at(12), at(13)};
+  const F b = (F)Wide{at(2), at(3), at(6), at(7), at(10), at(11), at(14), at(15)};
+#else
   const F a = (F)Wide{at(0), at(1), at(4), at(5)}, b = (F)Wide{at(2), at(3), at(6), at(7)};
-  return {(I)_mm256_shuffle_ps(a, b, 0x88), (I)_mm256_shuffle_ps(a, b, 0xdd)};
+#endif
+  return {(I)STATECAST_X86(shuffle_ps)(a, b, 0x88), (I)STATECAST_X86(shuffle_ps)(a, b, 0xdd)};
 #else
   return {gather(base, byte_offsets), gather(base, byte_offsets + 4)};
 #endif

@@ -171,14 +171,17 @@ def test_an_empty_scene_is_its_background():
     assert np.abs(rgb - np.array([128, 64, 32])).max() <= 2
 
 
-def test_the_portable_kernels_pass_too():
-    if os.environ.get("STATECAST_ISA") == "portable":
-        from statecast_neural import _marcher
+@pytest.mark.parametrize("narrower", ["portable", pytest.param("avx2", marks=pytest.mark.slow)])
+def test_the_narrower_kernels_pass_too(narrower):
+    from statecast_neural import _marcher
 
-        assert _marcher.instruction_set() == "portable"
+    if forced := os.environ.get("STATECAST_ISA"):
+        assert _marcher.instruction_set() == forced
         return
+    if _marcher.instruction_set() in (narrower, "portable"):
+        pytest.skip("this processor has nothing wider")
     files = [__file__, __file__.replace("test_marcher", "test_parity")]
-    environment = {**os.environ, "STATECAST_ISA": "portable"}
+    environment = {**os.environ, "STATECAST_ISA": narrower}
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

@@ -43,7 +43,7 @@ class Projector:
 
     @property
     def instruction_set(self) -> str:
-        """Which kernels run: "avx2" or "portable"."""
+        """Which kernels run: "avx512", "avx2" or "portable"."""
         return _projector.instruction_set()
 
     def compile(
