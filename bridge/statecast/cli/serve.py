@@ -48,6 +48,9 @@ def serve(
             envvar="STATECAST_TOKEN", help="What clients must know. Needed beyond loopback."
         ),
     ] = None,
+    timings: Annotated[
+        bool, typer.Option("--timings", help="Log each stage's time every two seconds.")
+    ] = False,
     prompt: model_options.Prompt = None,
     model: model_options.Model = None,
     control: model_options.Controls = None,
@@ -77,6 +80,7 @@ def serve(
         record=record,
         record_dir=record_dir,
         capture_interval=capture_interval,
+        timings=timings,
     ) as service:
 
         def stop(number: int, _: object) -> None:

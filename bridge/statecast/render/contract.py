@@ -10,6 +10,7 @@ from statecast.arrays import F32, U8
 from statecast.projector import Maps, Projector
 from statecast.scene.camera import Camera
 from statecast.scene.snapshot import Event, Snapshot, Value
+from statecast.stages import stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class Shot:
     @cached_property
     def maps(self) -> Maps:
         """The control maps, compiled when first read."""
-        return Projector().compile(self.scene.boxes, self.camera, proxies=self.scene.proxies)
+        with stage("project"):
+            return Projector().compile(self.scene.boxes, self.camera, proxies=self.scene.proxies)
 
 
 @dataclass(frozen=True, eq=False)

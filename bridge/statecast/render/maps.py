@@ -11,6 +11,7 @@ from statecast.errors import InputError
 from statecast.projector import Direction, Projector
 from statecast.render.contract import Frame, RendererConfig, Shot
 from statecast.scene.snapshot import Value
+from statecast.stages import stage
 
 MAP_NAMES = ("entities", "identity", "semantic", "direction", "depth")
 
@@ -54,12 +55,13 @@ class MapsStream:
 
     def push(self, shot: Shot) -> list[Frame]:
         camera = shot.camera
-        maps = self._projector.compile(
-            shot.scene.boxes,
-            camera,
-            proxies=shot.scene.proxies,
-            extras=["normal"] if self._map_name == "entities" else [],
-        )
+        with stage("project"):
+            maps = self._projector.compile(
+                shot.scene.boxes,
+                camera,
+                proxies=shot.scene.proxies,
+                extras=["normal"] if self._map_name == "entities" else [],
+            )
         match self._map_name:
             case "entities":
                 light = camera.world_from_camera[:3, :3] @ _LIGHT_IN_CAMERA

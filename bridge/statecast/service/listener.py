@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,7 @@ class Received:
     peer: Peer
     message: wire_pb2.ClientMessage
     parts: list[memoryview]  # Those after the message.
+    decode_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Listener:
     def _read(self, peer: Peer, parts: list[memoryview]) -> Joined | Received | Left | None:
         known = peer in self._clients
         if known or len(parts[0]) <= limits.GREETING_BYTES:
+            started = time.perf_counter()
             message = codec.parse(wire_pb2.ClientMessage, parts[0])
             match message.WhichOneof("body"):
                 case None:
@@ -89,7 +92,7 @@ class Listener:
                 case "goodbye":
                     return self._leave(peer)
                 case _ if known:
-                    return Received(peer, message, parts[1:])
+                    return Received(peer, message, parts[1:], time.perf_counter() - started)
         self.send(peer, wire_pb2.ServiceMessage(resync=wire_pb2.Resync()))
         return None
 

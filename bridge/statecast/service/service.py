@@ -21,6 +21,7 @@ from statecast.service.listener import Joined, Left, Listener, Received
 from statecast.service.recordings import RecordingFiles, RecordingFolder, Recordings
 from statecast.service.router import Peer
 from statecast.service.session import FrameHook, Session
+from statecast.service.timings import TimingLog
 from statecast.wire import wire_pb2
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class Service:
     `endpoint` may have the port `*`, and the attribute of that name then tells which was taken.
     `record` takes a client's whole run, and `record_dir` the recordings that clients start.
     `on_frame` is called on the service's thread with each frame sent; what it raises ends `run`.
+    `timings` logs where each client's frames spend their time.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Service:
         record_dir: Path | str | None = None,
         capture_interval: float = 0.0,
         on_frame: FrameHook | None = None,
+        timings: bool = False,
     ) -> None:
         if not 0 <= capture_interval < math.inf:
             raise InputError(f"the capture interval must be 0 or more, not {capture_interval}")
@@ -68,7 +71,7 @@ class Service:
             self._listener.router.close()
             raise
         self.endpoint = self._listener.router.endpoint
-        self._on_frame = on_frame
+        self._on_frame, self._timings = on_frame, timings
         self._sessions: dict[Peer, Session] = {}  # The one that has waited longest comes first.
         self._stopping = False
         self._running = threading.Lock()
@@ -155,13 +158,15 @@ class Service:
         deadline = time.monotonic() + _READING_SECONDS
         while time.monotonic() < deadline and (event := self._listener.receive()):
             match event:
-                case Received(peer, message, parts):
+                case Received(peer, message, parts, decode_seconds):
+                    self._sessions[peer].stopwatch.add("decode", 1000 * decode_seconds)
                     self._sessions[peer].receive(message, parts)
                 case Joined(peer, hello):
                     earlier = self._sessions.get(peer)
                     recording = earlier.recording if earlier else self._recordings_for(peer)
+                    timings = TimingLog() if self._timings else None
                     self._sessions[peer] = Session(
-                        peer, self._listener, self._catalog, recording, self._on_frame
+                        peer, self._listener, self._catalog, recording, self._on_frame, timings
                     )
                     if not earlier:
                         log.info("a client joined: %r", hello.adapter)

@@ -12,7 +12,9 @@ from statecast.scene.state import Scene
 from statecast.service.listener import Listener
 from statecast.service.recordings import Recordings
 from statecast.service.router import Peer
+from statecast.service.timings import TimingLog
 from statecast.service.view import View
+from statecast.stages import Stopwatch, stage
 from statecast.wire import pictures, wire_pb2
 
 log = logging.getLogger(__name__)
@@ -33,7 +35,9 @@ class Session:
         catalog: Catalog,
         recording: Recordings,
         on_frame: FrameHook | None,
+        timings: TimingLog | None,
     ) -> None:
+        self.stopwatch, self._timings = Stopwatch(), timings
         self.recording = recording
         self._peer, self._listener = peer, listener
         self._catalog, self._on_frame = catalog, on_frame
@@ -51,7 +55,8 @@ class Session:
 
     def receive(self, message: wire_pb2.ClientMessage, parts: Sequence[memoryview]) -> None:
         if message.HasField("update"):
-            self._update(message.update)
+            with self.stopwatch.running(), stage("scene"):
+                self._update(message.update)
         elif message.HasField("captured") and not self._behind:
             self._captured(message.captured, parts)
 
@@ -108,13 +113,22 @@ class Session:
     def _draw(self, view: View) -> None:
         self._views[view.id] = self._views.pop(view.id)
         try:
-            frames = view.draw()
-            encoded = [pictures.encode_frame(f, view.id, depth=view.wants_depth) for f in frames]
+            with self.stopwatch.running():
+                with stage("draw"):
+                    frames = view.draw()
+                with stage("encode"):
+                    encoded = [view.encode(frame) for frame in frames]
         except Exception as error:  # A renderer is anybody's code.
             self._report(error, tick=view.tick, context="the renderer failed: ")
             return
         for frame, (message, parts) in zip(frames, encoded, strict=True):
+            times = self.stopwatch.take()
+            if view.wishes.timed:
+                for name, milliseconds in times.items():
+                    message.stages.add(name=name, milliseconds=milliseconds)
             self._listener.send(self._peer, wire_pb2.ServiceMessage(frame=message), parts)
+            if self._timings:
+                self._timings.add(times)
             if self._on_frame:
                 self._on_frame(frame)
 

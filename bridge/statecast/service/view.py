@@ -1,5 +1,6 @@
 """One view's orders, and the renderer's stream that fills them."""
 
+import copy
 import math
 import time
 from collections import deque
@@ -8,7 +9,9 @@ from dataclasses import dataclass
 from statecast.render.contract import Frame, Shot, Stream
 from statecast.render.registry import Catalog
 from statecast.scene.state import Scene, Settings
-from statecast.wire import wire_pb2
+from statecast.stages import stage
+from statecast.wire import pictures, wire_pb2
+from statecast.wire.codec import Buffer
 
 # An adapter stops ordering while it waits, so a stream that answers late would hold its last
 # frames for ever. It is flushed after this long without an order; in lockstep, at once.
@@ -25,7 +28,7 @@ class _Order:
 class View:
     def __init__(self, view_id: int, scene: Scene, catalog: Catalog) -> None:
         self.id = view_id
-        self.wants_depth = False
+        self.wishes = wire_pb2.View()  # The last order, which says how frames are sent.
         self.tick = 0  # Of the last shot that was taken up.
         self._scene, self._catalog = scene, catalog
         self._orders: deque[_Order] = deque()
@@ -49,7 +52,9 @@ class View:
         """Follows an update that gave this view a camera."""
         self._cut |= cut or message.cut
         if message.draw:
-            self.wants_depth, self._wants_newest = message.depth, True
+            # A copy of its own: a reference keeps the update alive, and CopyFrom grows an arena.
+            self.wishes = copy.copy(message)
+            self._wants_newest = True
         if self._scene.settings.lockstep:
             self.hold()
 
@@ -60,7 +65,8 @@ class View:
         settings = self._scene.settings
         while self._orders and not self._orders[-1].settings.lockstep:
             self._cut |= self._orders.pop().cut
-        self._orders.append(_Order(self._scene.shot(self.id), settings, self._cut))
+        with stage("scene"):
+            self._orders.append(_Order(self._scene.shot(self.id), settings, self._cut))
         self._wants_newest = self._cut = False
 
     def draw(self) -> list[Frame]:
@@ -71,6 +77,9 @@ class View:
         except Exception:
             self._stream, self._owed, self._flush_at = None, 0, math.inf
             raise
+
+    def encode(self, frame: Frame) -> tuple[wire_pb2.Frame, list[Buffer]]:
+        return pictures.encode_frame(frame, self.id, depth=self.wishes.depth)
 
     def _push(self, order: _Order) -> list[Frame]:
         self.tick, settings = order.shot.tick, order.settings

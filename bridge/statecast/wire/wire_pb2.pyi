@@ -12,9 +12,18 @@ class DepthEncoding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     DEPTH_ENCODING_NONE: _ClassVar[DepthEncoding]
     DEPTH_ENCODING_FLOAT32: _ClassVar[DepthEncoding]
     DEPTH_ENCODING_LOG18: _ClassVar[DepthEncoding]
+    DEPTH_ENCODING_ZSTD_FLOAT16: _ClassVar[DepthEncoding]
+
+class ColorEncoding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    COLOR_ENCODING_RGB8: _ClassVar[ColorEncoding]
+    COLOR_ENCODING_JPEG: _ClassVar[ColorEncoding]
 DEPTH_ENCODING_NONE: DepthEncoding
 DEPTH_ENCODING_FLOAT32: DepthEncoding
 DEPTH_ENCODING_LOG18: DepthEncoding
+DEPTH_ENCODING_ZSTD_FLOAT16: DepthEncoding
+COLOR_ENCODING_RGB8: ColorEncoding
+COLOR_ENCODING_JPEG: ColorEncoding
 
 class ClientMessage(_message.Message):
     __slots__ = ("hello", "proof", "update", "captured", "done", "goodbye")
@@ -379,18 +388,24 @@ class Camera(_message.Message):
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., world_from_camera: _Optional[_Iterable[float]] = ..., clip_from_camera: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class View(_message.Message):
-    __slots__ = ("id", "camera", "draw", "cut", "depth")
+    __slots__ = ("id", "camera", "draw", "cut", "depth", "timed", "jpeg_quality", "any_size")
     ID_FIELD_NUMBER: _ClassVar[int]
     CAMERA_FIELD_NUMBER: _ClassVar[int]
     DRAW_FIELD_NUMBER: _ClassVar[int]
     CUT_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
+    TIMED_FIELD_NUMBER: _ClassVar[int]
+    JPEG_QUALITY_FIELD_NUMBER: _ClassVar[int]
+    ANY_SIZE_FIELD_NUMBER: _ClassVar[int]
     id: int
     camera: Camera
     draw: bool
     cut: bool
     depth: bool
-    def __init__(self, id: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., draw: bool = ..., cut: bool = ..., depth: bool = ...) -> None: ...
+    timed: bool
+    jpeg_quality: int
+    any_size: bool
+    def __init__(self, id: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., draw: bool = ..., cut: bool = ..., depth: bool = ..., timed: bool = ..., jpeg_quality: _Optional[int] = ..., any_size: bool = ...) -> None: ...
 
 class Settings(_message.Message):
     __slots__ = ("renderer", "look", "lockstep", "options", "record")
@@ -407,16 +422,28 @@ class Settings(_message.Message):
     def __init__(self, renderer: _Optional[str] = ..., look: _Optional[str] = ..., lockstep: bool = ..., options: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., record: bool = ...) -> None: ...
 
 class Frame(_message.Message):
-    __slots__ = ("view", "tick", "camera", "depth")
+    __slots__ = ("view", "tick", "camera", "depth", "color", "stages")
     VIEW_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
     CAMERA_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
+    COLOR_FIELD_NUMBER: _ClassVar[int]
+    STAGES_FIELD_NUMBER: _ClassVar[int]
     view: int
     tick: int
     camera: Camera
     depth: DepthEncoding
-    def __init__(self, view: _Optional[int] = ..., tick: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., depth: _Optional[_Union[DepthEncoding, str]] = ...) -> None: ...
+    color: ColorEncoding
+    stages: _containers.RepeatedCompositeFieldContainer[Stage]
+    def __init__(self, view: _Optional[int] = ..., tick: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., depth: _Optional[_Union[DepthEncoding, str]] = ..., color: _Optional[_Union[ColorEncoding, str]] = ..., stages: _Optional[_Iterable[_Union[Stage, _Mapping]]] = ...) -> None: ...
+
+class Stage(_message.Message):
+    __slots__ = ("name", "milliseconds")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MILLISECONDS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    milliseconds: float
+    def __init__(self, name: _Optional[str] = ..., milliseconds: _Optional[float] = ...) -> None: ...
 
 class Command(_message.Message):
     __slots__ = ("id", "step", "capture", "quit", "include")

@@ -12,6 +12,7 @@ from statecast.arrays import I64, U8
 from statecast.errors import InputError
 from statecast.render.contract import Frame, RendererConfig, Shot
 from statecast.scene.snapshot import Kind, Value
+from statecast.stages import stage
 from statecast_neural.look.file import kinds_in, load_look
 from statecast_neural.look.layers import layered
 from statecast_neural.look.light_network import LightNetwork
@@ -75,8 +76,10 @@ class LookStream:
             self._marchers[renderer],
             renderer.network if self._light_network else None,
         )
-        drawing = marcher.draw(shot, guide=network is not None)
-        return marcher.finish(network.correct(drawing.guide) if network else None), drawing
+        with stage("march"):
+            drawing = marcher.draw(shot, guide=network is not None)
+        with stage("light"):
+            return marcher.finish(network.correct(drawing.guide) if network else None), drawing
 
     def push(self, shot: Shot) -> list[Frame]:
         rgb, drawing = self.draw(shot)

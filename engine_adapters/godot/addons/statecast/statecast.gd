@@ -74,6 +74,8 @@ var lockstep := _is_set("STATECAST_LOCKSTEP")
 var render_scale := 1.0:
 	set(value):
 		render_scale = clampf(value, 0.05, 2.0)
+## Asks the service for each frame's `stages`.
+var timed := false
 
 var _is_for_capture := _is_set("STATECAST_CAPTURE")
 var _last_tick := OS.get_environment("STATECAST_TICKS").to_int()
@@ -133,8 +135,8 @@ func get_tick() -> int:
 	return _reporter.tick if _reporter else 0
 
 
-## The frame on screen: `tick`, `transform`, `projection`, `size`, and `latency` in seconds. It is
-## empty while the game shows its own picture.
+## The frame on screen: `tick`, `transform`, `projection`, `size`, `latency` in seconds, and while
+## `timed` its `stages` in milliseconds. It is empty while the game shows its own picture.
 func get_shown_frame() -> Dictionary:
 	return _playback.shown_frame() if _playback else {}
 
@@ -258,6 +260,7 @@ func _on_frame_pre_draw() -> void:
 		else:
 			_playback.lockstep = lockstep
 			_playback.render_scale = render_scale
+			_playback.is_timed = timed
 			_playback.tick(_choices.write(renderer, look, lockstep))
 	if _reporter.tick == _last_tick:
 		get_tree().quit()

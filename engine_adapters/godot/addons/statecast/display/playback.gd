@@ -24,6 +24,7 @@ const _HUD_USEC := 100_000
 
 var lockstep := false
 var render_scale := 1.0
+var is_timed := false
 
 var _link: ScLink
 var _reporter: ScReporter
@@ -72,6 +73,7 @@ func shown_frame() -> Dictionary:
 		"projection": shown.lens.clip_from_camera(),
 		"size": shown.size,
 		"latency": _showing[0].latency,
+		"stages": shown.stages,
 	}
 
 
@@ -96,6 +98,7 @@ func tick(settings: Dictionary) -> void:
 		_effects.follow()
 		update.views = []
 		for view in _active:
+			view.is_timed = is_timed
 			update.views.append(view.write(_reporter.tick, render_scale, _is_cut))
 		_is_cut = false
 		_link.send({"update": update})

@@ -21,6 +21,7 @@ var id: int
 var camera: Camera3D
 var camera_seen_at := 0
 var orders := ScOrders.new()
+var is_timed := false
 ## Of the frame on screen. Null before the first.
 var shown: ScMoment
 ## Seconds from that frame's tick to its showing.
@@ -45,6 +46,8 @@ class ScMoment:
 	var size: Vector2i
 	var color: PackedByteArray
 	var depth: PackedByteArray
+	## The service's milliseconds, by stage.
+	var stages := {}
 
 
 func _init(view_id: int, viewport: Viewport, effects: ScRoster) -> void:
@@ -77,7 +80,7 @@ func write(tick: int, render_scale: float, is_cut: bool) -> Dictionary:
 	if is_ordered:
 		orders.place(tick)
 	var view := {"id": id, "camera": moment.lens.to_message(), "draw": is_ordered, "cut": is_cut}
-	return view.merged({"depth": not _effects.is_empty()})
+	return view.merged({"depth": not _effects.is_empty(), "timed": is_timed, "any_size": true})
 
 
 ## Returns false if the pixels are not what the wire's `Frame` says.
@@ -101,6 +104,8 @@ func take(frame: Dictionary, attachments: Array) -> bool:
 		moment.size = size
 		moment.color = attachments[0]
 		moment.depth = attachments[1] if has_depth else PackedByteArray()
+		for stage: Dictionary in frame.get("stages", []):
+			moment.stages[stage.get("name", "")] = stage.get("milliseconds", 0.0)
 		_arrived = moment
 	return true
 

@@ -191,6 +191,9 @@ const MESSAGES := {
 		3: ["draw", "bool"],
 		4: ["cut", "bool"],
 		5: ["depth", "bool"],
+		6: ["timed", "bool"],
+		7: ["jpeg_quality", "uint32"],
+		8: ["any_size", "bool"],
 	},
 	"Settings":
 	{
@@ -206,6 +209,13 @@ const MESSAGES := {
 		2: ["tick", "uint64"],
 		3: ["camera", "Camera"],
 		4: ["depth", "enum"],
+		5: ["color", "enum"],
+		6: ["stages", "Stage", REPEATED],
+	},
+	"Stage":
+	{
+		1: ["name", "string"],
+		2: ["milliseconds", "float"],
 	},
 	"Command":
 	{
