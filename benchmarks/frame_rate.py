@@ -1,162 +1,167 @@
-"""Counts new frames shown a second in a running game, against Godot's own renderer.
+"""Times the whole way of a frame, stage by stage, with each peer in the same run.
 
-    python benchmarks/frame_rate.py GAME [--look X.look] [--renderer look] [--scene S] [--json]
+    python benchmarks/frame_rate.py GAME [--look X.look] [--states X.mcap] [--rows ...] [--json]
+    python benchmarks/frame_rate.py [--look X.look] [--states X.mcap]
 
-One run of the game plays the same scripted input three times, in real time: with its own picture,
-with the service's under native effects, and with the service's alone. The first two are also played
-untimed, so that shaders are compiled. A frame that stays on screen counts once, and on a split
-screen it takes a new one in every view. The game needs the add-on, and is not changed.
+The game plays the same scripted input through each picture in real time, at full render scale, with
+its cameras swaying. It needs the add-on, and is not changed. Its states are recorded on the way,
+and the service is then timed on them alone. With no game, those rows read --states, or else the
+example game's recording. docs/speed.md describes the rows.
 """
 
 import argparse
 import json
 import os
-import queue
-import secrets
+import shutil
+import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from itertools import islice
+from dataclasses import asdict, is_dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import psutil
+from frame_rate_service import Latency, crowded, measure, ordered, serving
 
-from statecast.errors import StatecastError
-from statecast.godot.capture import CaptureSession, find_scene
-from statecast.godot.launch import TICKS_A_SECOND, parse_size, run_game
-from statecast.godot.process import Child
-from statecast.godot.project import find_installed_project
-from statecast_neural.bake.autoplay import playable, random_inputs
+from statecast.errors import InputError, StatecastError
+from statecast.godot.launch import parse_size
+from statecast.recording.playback import read_updates
+from statecast.stages import STAGES
 
-DRIVER = Path(__file__).resolve().with_suffix(".gd")
-PROGRESS, RESULT, READY = "frame_rate: ", "frame_rate result: ", "listening on "
-STARTUP_SECONDS = 300.0
-
-
-@dataclass(frozen=True)
-class Result:
-    width: int
-    height: int
-    cores: int
-    video_adapter: str
-    native_fps: float
-    statecast_fps: float
-    ratio: float
-    fps_without_effects: float
-    effects_ms: float  # What native effects add to a frame's time. It is a difference of two runs.
-    views: int
-    ticks_a_second: float  # How often the game itself ran, while the service drew.
-    frame_age_ms: float  # From a tick to the showing of its frame: a mean, in whole ticks.
-    fallback_frames: int  # The game's own, shown while the service should have been drawing.
-    service_peak_mb: float  # Resident memory, sampled ten times a second.
+PEERS = {"forward_plus": "Forward+", "gl_compatibility": "Compatibility", "mobile": "Mobile"}
+GAME_ROWS = ("peers", "game")
+SERVICE_ROWS = ("service", "crowd", "remote", "hd")
+ROWS = (*GAME_ROWS, *SERVICE_ROWS, "projector")
+TITLES = {
+    **{method: f"Godot {name}" for method, name in PEERS.items()},
+    "game": "In the game",
+    "bare": "  without effects",
+    "service": "State to frame",
+    "around": "  10x, around",
+    "behind": "  10x, behind",
+    "remote": "  compressed",
+    "hd": "  1920x1080",
+}
+HD = (1920, 1080)
+JPEG_QUALITY = 90
 
 
-@contextmanager
-def serving(
-    renderer: str, look: Path | None, options: list[str], token: str
-) -> Iterator[tuple[Child, str]]:
-    """A service in a process of its own, so that its memory can be read, and its endpoint."""
-    command = [sys.executable, "-m", "statecast.cli.main", "serve", "--bind", "tcp://127.0.0.1:*"]
-    command += ["--renderer", renderer, *(["--look", str(look)] if look else [])]
-    command += [f"--option={option}" for option in options]
-    lines: queue.SimpleQueue[str] = queue.SimpleQueue()
-    environment = {**os.environ, "STATECAST_TOKEN": token}
-    with Child(command, environment=environment, on_line=lines.put) as service:
-        line = ""
-        while not line.startswith(READY):
-            if service.wait(0.05) is not None:
-                raise service.failure("the service did not start")
-            line = "" if lines.empty() else lines.get()
-        yield service, line.removeprefix(READY)
+def service_flags(arguments: argparse.Namespace) -> list[str]:
+    flags = ["--renderer", arguments.renderer, *(f"--option={each}" for each in arguments.option)]
+    return flags + (["--look", str(arguments.look)] if arguments.look else [])
 
 
-def measure(arguments: argparse.Namespace) -> Result:
-    project = find_installed_project(arguments.game)
-    width, height = parse_size(arguments.size)
-    scene = arguments.scene and find_scene(project, arguments.scene)
-    with CaptureSession(project.folder, width=width, height=height, scene=scene) as session:
-        actions = playable(session.actions)
-    longest = max(arguments.seconds, arguments.warm_up)
-    plan = {
-        "scene": scene or "",
-        "seconds": arguments.seconds,
-        "warm_up_seconds": arguments.warm_up,
-        "inputs": list(
-            islice(random_inputs(actions, arguments.seed), int(longest * TICKS_A_SECOND))
-        ),
-    }
-    counts: dict[str, Any] = {}
+def game_rows(arguments: argparse.Namespace, states: Path) -> Iterator[tuple[str, Any]]:
+    """It also writes `states`, if they are needed and not there."""
+    from frame_rate_game import Game
 
-    def on_line(line: str) -> None:
-        if line.startswith(RESULT):
-            counts.update(json.loads(line.removeprefix(RESULT)))
-        elif line.startswith(PROGRESS):
-            print(line.removeprefix(PROGRESS), file=sys.stderr)
-
-    token = secrets.token_hex(16)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serving(arguments.renderer, arguments.look, arguments.option, token) as (service, endpoint),
-    ):
-        plan_path = Path(folder, "plan.json")
-        plan_path.write_text(json.dumps(plan))
-        with run_game(
-            project,
-            environment={"STATECAST_ENDPOINT": endpoint, "STATECAST_TOKEN": token},
-            size=(width, height),
-            arguments=["--script", str(DRIVER), "--", str(plan_path)],
-            silent=True,
-            on_line=on_line,
-        ) as game:
-            peak = watch(game, service, STARTUP_SECONDS + 5 * longest)
-            if not counts:
-                raise game.failure("the game ended before it was measured")
-    return summarise(counts, peak)
+    rows, seconds, warm_up = arguments.rows, arguments.seconds, arguments.warm_up
+    size, longest = parse_size(arguments.size), max(seconds, warm_up)
+    game = Game(arguments.game, arguments.scene, size, arguments.seed, longest)
+    if "peers" in rows:
+        for method in ("forward_plus", "gl_compatibility"):
+            passes = [("native", warm_up, "warm"), ("native", seconds, "timed")]
+            played = game.play(passes, method=method)["native"]
+            yield played.method, played  # Godot falls back if it cannot run the one asked for.
+    passes = [("service", warm_up, "warm")]
+    if not states.exists() and set(rows) & set(SERVICE_ROWS):
+        passes.append(("service", seconds, "record"))
+    if "game" in rows:
+        passes += [("service", seconds, "timed"), ("bare", seconds, "timed")]
+    if len(passes) == 1:
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with serving([*service_flags(arguments), "--record-dir", folder]) as service:
+            results = game.play(passes, service)
+        for recording in sorted(Path(folder).glob("*.mcap"))[:1]:
+            shutil.move(recording, states)
+    yield from ((name.replace("service", "game"), played) for name, played in results.items())
 
 
-def watch(game: Child, service: Child, seconds: float) -> int:
-    """Waits for the game to end, and returns the most bytes that the service held."""
-    deadline = time.monotonic() + seconds
-    process = psutil.Process(service.pid)
-    peak = 0
-    while game.wait() is None:
-        if service.wait() is not None:
-            raise service.failure("the service ended")
-        if time.monotonic() > deadline:
-            raise game.failure("the game has hung")
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.1)
-    return peak
+def service_rows(arguments: argparse.Namespace, states: Path) -> Iterator[tuple[str, Latency]]:
+    rows, frames, flags = arguments.rows, arguments.frames, service_flags(arguments)
+    updates, size = list(read_updates(states)), None
+    if not arguments.game and arguments.size != "640x360":
+        size = parse_size(arguments.size)
+    plain = ordered(updates, frames, size)
+    if "service" in rows or "crowd" in rows:
+        yield "service", measure(plain, flags)
+    for placing in ("around", "behind") if "crowd" in rows else ():
+        yield placing, measure(crowded(plain, placing), flags)
+    if "remote" in rows:
+        yield "remote", measure(ordered(updates, frames, size, JPEG_QUALITY), flags)
+    if "hd" in rows:
+        yield "hd", measure(ordered(updates, max(frames // 5, 1), HD), flags)
 
 
-def summarise(counts: dict[str, Any], peak_bytes: int) -> Result:
-    native, served, bare = counts["native"], counts["service"], counts["bare"]
-    if not served["service_frames"] or not bare["service_frames"]:
-        raise StatecastError("the game showed none of the service's frames")
-    native_fps = native["native_frames"] / native["seconds"]
-    statecast_fps = served["service_frames"] / served["seconds"]
-    bare_fps = bare["service_frames"] / bare["seconds"]
-    tick_rate = served["ticks"] / served["seconds"]
-    return Result(
-        width=counts["size"][0],
-        height=counts["size"][1],
-        cores=len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1,
-        video_adapter=counts["adapter"],
-        native_fps=round(native_fps, 2),
-        statecast_fps=round(statecast_fps, 2),
-        ratio=round(statecast_fps / native_fps, 2),
-        fps_without_effects=round(bare_fps, 2),
-        effects_ms=round(1000 / statecast_fps - 1000 / bare_fps, 1),
-        views=served["views"],
-        ticks_a_second=round(tick_rate, 1),
-        frame_age_ms=round(1000 * served["ticks_behind"] / served["service_frames"] / tick_rate, 1),
-        fallback_frames=served["native_frames"],
-        service_peak_mb=round(peak_bytes / 1e6, 1),
+def ratios(rows: dict[str, Any]) -> dict[str, float]:
+    found = {}
+    service, game = rows.get("service"), rows.get("game")
+    for method in PEERS.keys() & rows.keys():
+        if service:
+            found[f"state_to_frame_against_{method}"] = rows[method].ms.p50 / service.ms.p50
+        if game:
+            found[f"new_frames_against_{method}"] = game.fps / rows[method].fps
+    if service:
+        found["p99_over_p50"] = service.ms.p99 / service.ms.p50
+    for placing in {"around", "behind"} & rows.keys():
+        found[f"ten_times_{placing}"] = rows[placing].ms.p50 / rows["service"].ms.p50
+    if game:
+        found["effects_ms"] = 1000 / game.fps - 1000 / rows["bare"].fps
+    return {name: round(found[name], 2) for name in sorted(found)}
+
+
+def print_row(name: str, row: Any) -> None:
+    stages = "".join(
+        f"{row.stages[stage].p50:8.2f}" if stage in row.stages else " " * 8 for stage in STAGES
     )
+    print(f"{TITLES[name]:20}{row.ms.p50:8.1f}{row.ms.p99:8.1f}{stages}".rstrip())
+    if isinstance(row, Latency):
+        notes = (
+            f"{row.frames} frames of {row.width}x{row.height}, {row.frame_kb:.0f} kB each, camera "
+            f"moving in {row.camera_moved:.0%}; {row.entities_seen} of {row.entities} entities "
+            f"seen; CPU {row.cpu_ms:.1f} ms; {row.service_mb:.0f} MB"
+        )
+    else:
+        notes = f"{row.fps:.1f} new frames a second; game: CPU {row.game_cpu_ms} ms, "
+        notes += f"{row.game_mb:.0f} MB; "
+        if name in PEERS:
+            notes += row.video_adapter
+        else:
+            notes += f"service: CPU {row.service_cpu_ms} ms, {row.service_mb:.0f} MB; "
+            notes += f"age {row.frame_age_ms} ms, {row.fallback_frames} fallback frames"
+    print(f"{'':24}{notes}", flush=True)
+
+
+def run(arguments: argparse.Namespace, scratch: Path) -> dict[str, Any]:
+    states = arguments.states or scratch / "states.mcap"
+    if not arguments.game:
+        if set(arguments.rows) & set(GAME_ROWS):
+            raise InputError(f"the rows {' and '.join(GAME_ROWS)} need a game")
+        states = arguments.states or Path(str(files("statecast") / "data" / "demo.mcap"))
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    if not arguments.json:
+        title = f"ms, on {cores} cores"
+        print(f"{title:20}" + "".join(f"{name:>8}" for name in ("p50", "p99", *STAGES)))
+    sources = [game_rows] if arguments.game else []
+    sources += [service_rows] if set(arguments.rows) & set(SERVICE_ROWS) else []
+    rows = {}
+    for source in sources:
+        for name, row in source(arguments, states):
+            rows[name] = row
+            if not arguments.json:
+                print_row(name, row)
+    return {"cores": cores, **rows, "ratios": ratios(rows)}
+
+
+def projector(as_json: bool) -> Any:
+    command = [sys.executable, str(Path(__file__).with_name("projector.py"))]
+    output = subprocess.PIPE if as_json else None
+    done = subprocess.run(command + ["--json"] * as_json, stdout=output, check=False)
+    if done.returncode:
+        raise StatecastError("the projector's benchmark failed")
+    return json.loads(done.stdout) if as_json else None
 
 
 def seconds(text: str) -> float:
@@ -167,10 +172,13 @@ def seconds(text: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("game", type=Path)
+    parser.add_argument("game", type=Path, nargs="?")
     parser.add_argument("--look", type=Path)
     parser.add_argument("--renderer", default="look")
     parser.add_argument("--option", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, help="by default, all that can run")
+    parser.add_argument("--states", type=Path, help="read if it is there, and else written")
+    parser.add_argument("--frames", type=int, default=300, help="timed on the states, at most")
     parser.add_argument("--scene", help="in place of the main scene")
     parser.add_argument("--size", default="640x360")
     parser.add_argument("--seconds", type=seconds, default=20.0, help="timed, for each picture")
@@ -178,23 +186,20 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the scripted input")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
+    if arguments.frames < 1:
+        parser.error("--frames must be at least 1")
+    arguments.rows = arguments.rows or (ROWS if arguments.game else ROWS[len(GAME_ROWS) :])
     try:
-        result = measure(arguments)
+        with tempfile.TemporaryDirectory() as scratch:
+            figures = run(arguments, Path(scratch))
+        for name, value in () if arguments.json else figures["ratios"].items():
+            print(f"{name.replace('_', ' '):44}{value:8.2f}", flush=True)
+        if "projector" in arguments.rows:
+            figures["projector"] = projector(arguments.json)
     except StatecastError as error:
         sys.exit(f"error: {error}")
     if arguments.json:
-        print(json.dumps(asdict(result)))
-        return
-    print(f"{result.width}x{result.height} on {result.cores} cores, {result.video_adapter}")
-    print(f"Godot's own picture  {result.native_fps:6.1f} frames a second")
-    print(f"Statecast            {result.statecast_fps:6.1f} new frames a second, {result.ratio}x")
-    print(f"Without effects      {result.fps_without_effects:6.1f} new frames a second")
-    print(f"Native effects cost  {result.effects_ms:6.1f} ms a frame")
-    print(f"Views                {result.views:6d}")
-    print(f"The game ran         {result.ticks_a_second:6.1f} ticks a second")
-    print(f"Age of a frame       {result.frame_age_ms:6.1f} ms")
-    print(f"Fallback frames      {result.fallback_frames:6d}")
-    print(f"Service memory       {result.service_peak_mb:6.1f} MB at most")
+        print(json.dumps({k: asdict(v) if is_dataclass(v) else v for k, v in figures.items()}))
 
 
 if __name__ == "__main__":

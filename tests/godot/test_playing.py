@@ -120,10 +120,13 @@ def test_a_folder_that_is_no_project_gives_one_line(tmp_path, command):
 @pytest.mark.slow
 def test_the_frame_rate_benchmark_measures_both_pictures(playground):
     options = ["--renderer", "maps", "--seconds", "1", "--warm-up", "1", "--json"]
+    options += ["--rows", "peers", "game", "service"]
     result = run(sys.executable, ROOT / "benchmarks/frame_rate.py", playground.folder, *options)
     figures = json.loads(result.stdout)
-    assert (figures["width"], figures["height"]) == (640, 360)
-    assert min(figures["native_fps"], figures["statecast_fps"], figures["service_peak_mb"]) > 0
+    assert (figures["service"]["width"], figures["service"]["height"]) == (640, 360)
+    assert figures["service"]["camera_moved"] > 0.9
+    assert min(figures[row]["fps"] for row in ("forward_plus", "gl_compatibility", "game")) > 0
+    assert {"decode", "scene", "project", "encode", "show"} <= figures["game"]["stages"].keys()
 
 
 def test_play_starts_from_a_named_scene(playground, tmp_path):

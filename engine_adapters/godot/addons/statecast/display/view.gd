@@ -130,8 +130,11 @@ func show(is_wiped: bool) -> bool:
 		shown = _arrived
 		_arrived = null
 		latency = (Time.get_ticks_usec() - shown.usec) / 1e6
+		var started := Time.get_ticks_usec()
 		_screen.set_pixels(shown.size, shown.color)
 		_screen.draw_effects(_effects, shown.poses.keys(), shown.full_lens, camera, shown.depth)
+		if is_timed:
+			shown.stages.show = (Time.get_ticks_usec() - started) / 1e3
 	_screen.show(ScViewports.picture_size(camera.get_viewport()), is_wiped)
 	return is_new
 
