@@ -29,6 +29,7 @@ class Client:
     `endpoint` and `token` default to STATECAST_ENDPOINT and STATECAST_TOKEN. `renderer` and `look`
     choose among those that the service was started with, and `options` go to the renderer.
     `timeout` is the longest wait for an answer, in seconds. Use a client from one thread at a time.
+    A `jpeg_quality` from 1 to 100 has frames compressed, for a service across a network.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Client:
         options: Mapping[str, Value] | None = None,
         token: str | None = None,
         timeout: float = 30.0,
+        jpeg_quality: int = 0,
     ) -> None:
         self._endpoint = Endpoint.parse(
             endpoint or os.environ.get("STATECAST_ENDPOINT") or DEFAULT_ENDPOINT
@@ -48,6 +50,9 @@ class Client:
             raise InputError(f"a client needs a host and a port, not {self._endpoint}")
         if not timeout > 0:
             raise InputError(f"timeout must be above 0 seconds, not {timeout}")
+        if not isinstance(jpeg_quality, Integral) or not 0 <= jpeg_quality <= 100:
+            raise InputError(f"jpeg_quality is a whole number up to 100, not {jpeg_quality!r}")
+        self._jpeg_quality = int(jpeg_quality)
         self._token = token or os.environ.get("STATECAST_TOKEN")
         self._timeout = timeout
         self.choose(renderer=renderer, look=look, options=options)
@@ -136,6 +141,8 @@ class Client:
 
     def _deliver(self, scene: Snapshot, order: wire_pb2.Update) -> list[Frame]:
         self._tick, self._time = self._tick + 1, order.time + TICK_SECONDS
+        for view in order.views:
+            view.jpeg_quality = self._jpeg_quality
         was_connected = self._connection is not None
         try:
             return self._exchange(scene, order)

@@ -47,6 +47,19 @@ def test_an_effect_is_hidden_by_the_frames_depth_at_any_render_scale(play):
     assert (play.screenshot("kept.marker.free()") == BROWN).all()
 
 
+def test_compressed_frames_are_shown_and_their_depth_hides_effects(play):
+    whole = is_green(play.screenshot(MARKER))
+    whole[:, 160:] = False
+    give_depth(play.painter, lambda shot: np.tile(np.repeat([np.inf, 4], 160), (180, 1)))
+    noise = np.random.default_rng(0).integers(100, 130, (180, 320, 3))
+    play.painter.paint = lambda shot: noise
+    setting = 'ProjectSettings.set_setting("statecast/display/jpeg_quality", {})'
+    window = play.screenshot(setting.format(95))
+    play.run(setting.format(0))
+    assert np.array_equal(is_green(window), whole)
+    assert 1 < np.abs(window - noise)[~whole].mean() < 5
+
+
 def test_nothing_is_drawn_behind_a_wall_but_what_ignores_depth(play):
     drawn = "return Performance.get_monitor(Performance.RENDER_TOTAL_OBJECTS_IN_FRAME)"
     play.run("Statecast.lockstep = true")

@@ -9,7 +9,7 @@ from functools import partial
 from statecast.chat.endpoint import Endpoint
 from statecast.cli.progress import counted
 from statecast.render.contract import RendererConfig, Shot
-from statecast.render.registry import load_renderer
+from statecast.render.registry import open_sole_stream
 from statecast_engine.skirmishes import FAULTS, Skirmish
 from statecast_neural.judging.asking import count_by_asking
 from statecast_neural.judging.combat import Judge, Questions, Score, questions_for
@@ -36,7 +36,7 @@ def _clips() -> Iterator[tuple[Skirmish, list[Shot], Questions]]:
 
 def measure(name: str, config: RendererConfig, clips: int, judge: Judge, samples: int) -> Scores:
     """With `samples`, the teacher's frames are judged too."""
-    stream = load_renderer(name, config).open_stream(config.options)
+    stream = open_sole_stream(name, config)
     tracer = PathTracer() if samples else None
     scores: dict[str, Score] = defaultdict(lambda: Score(judge))
     for clip, shots, questions in counted(itertools.islice(_clips(), clips), "Judging", clips):

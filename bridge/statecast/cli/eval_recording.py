@@ -12,7 +12,7 @@ from statecast.errors import InputError
 from statecast.media.video import read_video
 from statecast.recording.playback import read_pictures, read_shot_times, read_shots_and_cuts
 from statecast.render.contract import Picture, RendererConfig, Shot
-from statecast.render.registry import load_renderer
+from statecast.render.registry import open_sole_stream
 from statecast_neural.judging.footage import Motion, drawn, person_test
 from statecast_neural.judging.likeness import Likeness
 from statecast_neural.look import renderer as looks
@@ -41,7 +41,7 @@ def measure(
         reference_of = _tracer(count, traced, samples, names)
     elif against and source != "recorded":
         reference_of = _video(Path(against))
-    stream = load_renderer(renderer, config).open_stream(config.options)
+    stream = open_sole_stream(renderer, config, also=["names"])
     surfaces = looks.load(config).open_stream({})
     likeness, motion = Likeness(), Motion(surfaces, person_test(names))
     frames = drawn(read_shots_and_cuts(recording), stream)

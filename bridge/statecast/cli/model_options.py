@@ -64,11 +64,16 @@ AllowPickle = Annotated[
 ]
 
 
-def renderer_options(texts: Iterable[str] | None, prompt: str | None) -> dict[str, "Value"]:
+def renderer_options(
+    texts: Iterable[str] | None, prompt: str | None, **flags: "Value | None"
+) -> dict[str, "Value"]:
+    """`flags` are those that stand for an option. None is one that was not given."""
     from statecast.render.registry import parse_options
 
-    options = parse_options(texts or [])
-    return options if prompt is None else {**options, "prompt": prompt}
+    given = {
+        name: value for name, value in {"prompt": prompt, **flags}.items() if value is not None
+    }
+    return parse_options(texts or []) | given
 
 
 def refuse_unused(renderers: Collection[str], prompt: str | None, model: "ModelChoice") -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from statecast.cli import model_options
+from statecast.cli import model_options, speed_options
 from statecast.errors import InputError
 
 
@@ -75,6 +75,8 @@ def play(
         Path | None,
         typer.Option(metavar="X.save", rich_help_panel="Worlds", help="Save the state at the end."),
     ] = None,
+    quality: speed_options.Quality = None,
+    target_fps: speed_options.TargetFps = None,
     prompt: model_options.Prompt = None,
     model: model_options.Model = None,
     control: model_options.Controls = None,
@@ -105,7 +107,11 @@ def play(
         model, tuple(control or ()), tuple(controlnet or ()), vae, device, allow_pickle
     )
     model_options.refuse_unused(names, prompt, choice)
-    defaults = model_options.renderer_options(option, prompt)
+    defaults = model_options.renderer_options(
+        option, prompt, quality=quality, target_fps=target_fps
+    )
+    if options.lockstep and defaults.get("target_fps"):
+        raise InputError("--target-fps is for live play: -o and --ticks draw every tick in full")
     load = partial(Catalog.load, names, [look] if look else [], defaults)
     for ending in (signal.SIGINT, signal.SIGTERM):  # A shell's background job ignores the first.
         signal.signal(ending, signal.default_int_handler)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from statecast.cli import model_options
+from statecast.cli import model_options, speed_options
 from statecast.errors import InputError
 
 
@@ -28,6 +28,7 @@ def replay(
     view: Annotated[
         int | None, typer.Option(help="The view to draw; the first one if left out.")
     ] = None,
+    quality: speed_options.Quality = None,
     prompt: model_options.Prompt = None,
     model: model_options.Model = None,
     control: model_options.Controls = None,
@@ -58,13 +59,15 @@ def replay(
     from statecast.recording.playback import read_shot_times, read_shots_and_cuts
     from statecast.recording.replay import draw_shots, usual_rate
     from statecast.render.contract import ModelChoice, RendererConfig
-    from statecast.render.registry import load_renderer
+    from statecast.render.registry import load_renderer, open_sole_stream
 
     controls, nets = tuple(control or ()), tuple(controlnet or ())
     choice = ModelChoice(model, controls, nets, vae, device, allow_pickle, reference)
     used = replace(choice, controls=()) if control_videos else choice
     model_options.refuse_unused([renderer], prompt, used)
-    config = RendererConfig(look, model_options.renderer_options(option, prompt), choice)
+    config = RendererConfig(
+        look, model_options.renderer_options(option, prompt, quality=quality), choice
+    )
     times = read_shot_times(recording, view=view)
     if not times:
         whose = "a camera" if view is None else f"a camera for view {view}"
@@ -74,7 +77,9 @@ def replay(
     with ExitStack() as outputs:  # Every path and option is tried before any frame is drawn.
         paths = [output, *(output.parent / f"{output.stem}.{name}.mp4" for name in names)]
         videos = [outputs.enter_context(VideoWriter(path, usual_rate(times))) for path in paths]
-        streams = [load_renderer(renderer, config).open_stream(config.options)]
+        streams = [
+            open_sole_stream(renderer, config, also=["white", "names", "under"] if names else [])
+        ]
         if names:
             shown = load_renderer("controls", RendererConfig(look, config.options))
             streams += [shown.open_stream({"control": name}) for name in names]

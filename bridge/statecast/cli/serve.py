@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from statecast.cli import model_options
+from statecast.cli import model_options, speed_options
 
 
 def serve(
@@ -51,6 +51,8 @@ def serve(
     timings: Annotated[
         bool, typer.Option("--timings", help="Log each stage's time every two seconds.")
     ] = False,
+    quality: speed_options.Quality = None,
+    target_fps: speed_options.TargetFps = None,
     prompt: model_options.Prompt = None,
     model: model_options.Model = None,
     control: model_options.Controls = None,
@@ -70,7 +72,10 @@ def serve(
     )
     model_options.refuse_unused(names, prompt, choice)
     catalog = Catalog.load(
-        names, look or [], model_options.renderer_options(option, prompt), choice
+        names,
+        look or [],
+        model_options.renderer_options(option, prompt, quality=quality, target_fps=target_fps),
+        choice,
     )
     catalog.prepare()  # Nothing listens yet, so a game goes on showing its own picture.
     with Service(

@@ -65,6 +65,8 @@ class Stream(Protocol):
 
 
 class Renderer(Protocol):
+    """If it lists its options in `option_names`, a command refuses a name that nothing reads."""
+
     def open_stream(self, options: Mapping[str, Value]) -> Stream:
         """Raises `InputError` for a bad value of an option it knows, and ignores the others."""
 

@@ -37,6 +37,7 @@ class MapsRenderer:
     """The option `map` is one of `MAP_NAMES`. The first is the default."""
 
     defaults: Mapping[str, Value] = field(default_factory=dict)
+    option_names = ("map",)
 
     def open_stream(self, options: Mapping[str, Value]) -> "MapsStream":
         given = {**self.defaults, **options}.get("map", MAP_NAMES[0])

@@ -1,8 +1,8 @@
 """Finds renderers by name, through the entry-point group `statecast.renderers`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Self
@@ -14,7 +14,9 @@ from statecast.render.contract import (
     RendererConfig,
     RendererLoader,
     SlowToLoad,
+    Stream,
 )
+from statecast.render.options import refuse_unknown, target_fps_of
 from statecast.scene.snapshot import Value
 
 GROUP = "statecast.renderers"
@@ -33,6 +35,13 @@ def load_renderer(name: str, config: RendererConfig | None = None) -> Renderer:
     except ImportError as error:
         raise StatecastError(f"the renderer {name!r} cannot be imported: {error}") from error
     return load(config or RendererConfig())
+
+
+def open_sole_stream(name: str, config: RendererConfig, also: Collection[str] = ()) -> Stream:
+    """For a command with one renderer, which must know every option but those in `also`."""
+    renderer = load_renderer(name, config)
+    refuse_unknown(config.options, [renderer], also)
+    return renderer.open_stream(config.options)
 
 
 def parse_options(texts: Iterable[str]) -> dict[str, Value]:
@@ -54,6 +63,7 @@ class Catalog:
     """What a service's clients may choose from. The first renderer and look are the defaults."""
 
     loaded: Mapping[tuple[str, str], Renderer]  # By renderer and look; "" where there are no looks.
+    options: Mapping[str, Value] = field(default_factory=dict)  # What they were loaded with.
 
     def __post_init__(self) -> None:
         if not self.loaded:
@@ -80,13 +90,14 @@ class Catalog:
                 raise InputError(f"{paths[path.stem]} and {path} would both be named {path.stem!r}")
         choices: Mapping[str, Path | None] = paths or {"": None}
         options, model = options or {}, model or ModelChoice()
-        return cls(
-            {
-                (name, look): load_renderer(name, RendererConfig(path, options, model))
-                for name in dict.fromkeys(renderers)
-                for look, path in choices.items()
-            }
-        )
+        target_fps_of(options)
+        loaded = {
+            (name, look): load_renderer(name, RendererConfig(path, options, model))
+            for name in dict.fromkeys(renderers)
+            for look, path in choices.items()
+        }
+        refuse_unknown(options, loaded.values(), also=["target_fps"])
+        return cls(loaded, options)
 
     def prepare(self) -> None:
         """Finishes loading those that are slow to, so that no client's first frame waits."""

@@ -45,6 +45,7 @@ class Session:
         self._views: dict[int, View] = {}  # The one that has waited longest comes first.
         self._behind = False  # An update was refused, so the scene is not what the client thinks.
         self._last_error = ""
+        self._shown = 1  # How many views the last update had.
 
     @property
     def due(self) -> float:
@@ -89,6 +90,7 @@ class Session:
         self._take_orders(update)
 
     def _take_orders(self, update: wire_pb2.Update) -> None:
+        self._shown = len(update.views) or self._shown
         for message in update.views:
             if message.id not in self._views:
                 self._views[message.id] = View(message.id, self._scene, self._catalog)
@@ -115,7 +117,7 @@ class Session:
         try:
             with self.stopwatch.running():
                 with stage("draw"):
-                    frames = view.draw()
+                    frames = view.draw(self._shown)
                 with stage("encode"):
                     encoded = [view.encode(frame) for frame in frames]
         except Exception as error:  # A renderer is anybody's code.

@@ -7,7 +7,9 @@ from collections import deque
 from dataclasses import dataclass
 
 from statecast.render.contract import Frame, Shot, Stream
+from statecast.render.options import target_fps_of
 from statecast.render.registry import Catalog
+from statecast.render.scaling import Governor, scaled, stretched
 from statecast.scene.state import Scene, Settings
 from statecast.stages import stage
 from statecast.wire import pictures, wire_pb2
@@ -36,6 +38,8 @@ class View:
         self._cut = False
         self._stream: Stream | None = None
         self._choice: object = None  # What the stream was opened with.
+        self._governor: Governor | None = None
+        self._size = 0, 0  # Of the last shot, before it was scaled.
         self._owed = 0
         self._flush_at = math.inf
 
@@ -69,17 +73,27 @@ class View:
             self._orders.append(_Order(self._scene.shot(self.id), settings, self._cut))
         self._wants_newest = self._cut = False
 
-    def draw(self) -> list[Frame]:
-        """Does the next piece of work. If the renderer raises, its stream is given up."""
+    def draw(self, views: int = 1) -> list[Frame]:
+        """Does the next piece of work. If the renderer raises, its stream is given up.
+
+        `views` is how many share the time of a frame.
+        """
         self.hold()
         try:
-            return self._push(self._orders.popleft()) if self._orders else self._flush()
+            started, is_order = time.perf_counter(), bool(self._orders)
+            frames = self._push(self._orders.popleft()) if is_order else self._flush()
+            if self._governor and not self.wishes.any_size:
+                frames = [stretched(frame, *self._size) for frame in frames]
+            if self._governor and is_order:
+                self._governor.note(views * (time.perf_counter() - started))
+            return frames
         except Exception:
             self._stream, self._owed, self._flush_at = None, 0, math.inf
             raise
 
     def encode(self, frame: Frame) -> tuple[wire_pb2.Frame, list[Buffer]]:
-        return pictures.encode_frame(frame, self.id, depth=self.wishes.depth)
+        depth, quality = self.wishes.depth, self.wishes.jpeg_quality
+        return pictures.encode_frame(frame, self.id, depth=depth, jpeg_quality=quality)
 
     def _push(self, order: _Order) -> list[Frame]:
         self.tick, settings = order.shot.tick, order.settings
@@ -87,10 +101,13 @@ class View:
         frames = self._flush() if order.cut or choice != self._choice else []
         if self._stream is None or choice != self._choice:
             renderer = self._catalog.choose(settings.renderer, settings.look)
+            target = target_fps_of({**self._catalog.options, **settings.options})
+            self._governor = Governor(target) if target else None
             self._stream, self._choice = renderer.open_stream(settings.options), choice
         elif order.cut:
             self._stream.reset()
-        ready = self._stream.push(order.shot)
+        self._size = order.shot.camera.width, order.shot.camera.height
+        ready = self._stream.push(scaled(order.shot, self._governor.scale if self._governor else 1))
         self._owed = max(0, self._owed + 1 - len(ready))
         patience = 0 if settings.lockstep else FLUSH_SECONDS
         self._flush_at = time.monotonic() + patience if self._owed else math.inf

@@ -11,12 +11,14 @@ from statecast.render.contract import Frame, Picture, Shot
 from statecast.scene.camera import Camera
 from statecast.scene.snapshot import Snapshot
 from statecast.scene.state import Scene
-from statecast.wire import codec, wire_pb2
+from statecast.wire import codec, compression, wire_pb2
 from statecast.wire.codec import Buffer
 
 
-def encode_frame(frame: Frame, view: int, *, depth: bool) -> tuple[wire_pb2.Frame, list[Buffer]]:
-    """The parts share the frame's memory wherever its layout is already the wire's."""
+def encode_frame(
+    frame: Frame, view: int, *, depth: bool, jpeg_quality: int = 0
+) -> tuple[wire_pb2.Frame, list[Buffer]]:
+    """Raw parts share the frame's memory wherever its layout is already the wire's."""
     size = (frame.camera.height, frame.camera.width)
     if frame.rgb.shape != (*size, 3) or frame.rgb.dtype != np.uint8:
         raise InputError(
@@ -24,18 +26,31 @@ def encode_frame(frame: Frame, view: int, *, depth: bool) -> tuple[wire_pb2.Fram
         )
     message = wire_pb2.Frame(view=view, tick=frame.tick, camera=codec.encode_camera(frame.camera))
     parts: list[Buffer] = [np.ascontiguousarray(frame.rgb).data.cast("B")]
+    if jpeg_quality:
+        message.color = wire_pb2.COLOR_ENCODING_JPEG
+        parts = [compression.pack_color(frame.rgb, jpeg_quality)]
     if depth and frame.depth is not None:
         if frame.depth.shape != size:
             raise InputError(f"a frame's depth must be {size}, not {frame.depth.shape}")
-        message.depth = wire_pb2.DEPTH_ENCODING_FLOAT32
-        parts.append(np.ascontiguousarray(frame.depth, "<f4").view(np.uint8).data.cast("B"))
+        if jpeg_quality:
+            message.depth = wire_pb2.DEPTH_ENCODING_ZSTD_FLOAT16
+            parts.append(compression.pack_depth(frame.depth))
+        else:
+            message.depth = wire_pb2.DEPTH_ENCODING_FLOAT32
+            parts.append(np.ascontiguousarray(frame.depth, "<f4").view(np.uint8).data.cast("B"))
     return message, parts
 
 
 def decode_frame(message: wire_pb2.Frame, parts: Sequence[Buffer]) -> Frame:
     camera = codec.decode_camera(message.camera)
-    rgb, depth = _decode_parts(parts, camera, True, message.depth)
-    assert rgb is not None
+    _expect_parts(parts, 1 + bool(message.depth))
+    size, depth = (camera.width, camera.height), None
+    is_jpeg = message.color == wire_pb2.COLOR_ENCODING_JPEG
+    rgb = (compression.unpack_color if is_jpeg else codec.decode_color)(parts[0], *size)
+    if message.depth == wire_pb2.DEPTH_ENCODING_ZSTD_FLOAT16:
+        depth = compression.unpack_depth(parts[1], *size)
+    elif message.depth:
+        depth = codec.decode_depth(message.depth, parts[1], *size)
     return Frame(message.tick, camera, rgb, depth)
 
 
@@ -52,12 +67,15 @@ def decode_picture(scene: Scene, captured: wire_pb2.Captured, parts: Sequence[Bu
     )
 
 
+def _expect_parts(parts: Sequence[Buffer], expected: int) -> None:
+    if len(parts) != expected:
+        raise InputError(f"the picture promises {expected} pixel parts, but {len(parts)} follow")
+
+
 def _decode_parts(
     parts: Sequence[Buffer], camera: Camera, color: bool, encoding: int
 ) -> tuple[U8 | None, F32 | None]:
-    expected = color + bool(encoding)
-    if len(parts) != expected:
-        raise InputError(f"the picture promises {expected} pixel parts, but {len(parts)} follow")
+    _expect_parts(parts, color + bool(encoding))
     size = camera.width, camera.height
     return (
         codec.decode_color(parts[0], *size) if color else None,

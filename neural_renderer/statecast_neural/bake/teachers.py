@@ -23,6 +23,7 @@ from statecast.arrays import U8
 from statecast.errors import InputError, StatecastError
 from statecast.media.pictures import in_bytes
 from statecast.render.contract import ModelChoice, Shot
+from statecast.render.options import refuse_unknown
 from statecast.scene.snapshot import Snapshot, Value
 from statecast_neural.controls.depth import DepthEncoder
 from statecast_neural.controls.sight import observe
@@ -97,8 +98,9 @@ def _named_teacher(
 
 def diffusion_teacher(options: Mapping[str, Value], model: ModelChoice) -> Teacher:
     from statecast_neural.diffusion.entry import load_painter, require_extra
-    from statecast_neural.diffusion.options import parse
+    from statecast_neural.diffusion.options import NAMES, parse
 
+    refuse_unknown(options, [], also=NAMES)
     require_extra()
     from statecast_neural.diffusion.plan import plan_images
 

@@ -68,6 +68,7 @@ class ControlRenderer:
 
     look: looks.LookRenderer
     defaults: Mapping[str, Value] = field(default_factory=dict)
+    option_names = ("control", "white", *looks.LookRenderer.option_names)
 
     def open_stream(self, options: Mapping[str, Value]) -> ControlStream:
         options = {**self.defaults, **options}

@@ -10,7 +10,7 @@ from statecast.errors import StatecastError
 from statecast.media.pictures import read_photo
 from statecast.render.contract import Renderer, RendererConfig, Stream
 from statecast.scene.snapshot import Value
-from statecast_neural.diffusion.options import parse
+from statecast_neural.diffusion.options import NAMES, parse
 from statecast_neural.look import renderer as looks
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ _painters: "WeakValueDictionary[Plan, Any]" = WeakValueDictionary()
 
 
 class DeferredRenderer:
+    option_names = (*NAMES, *looks.LookRenderer.option_names)
+
     def __init__(self, build: Callable[[], Renderer], defaults: Mapping[str, Value]) -> None:
         self._build, self._defaults = build, defaults
         self._built: Renderer | None = None

@@ -84,7 +84,7 @@ class DiffusionStream:
 
     def _paint(self, sight: Sight, start: Tensor, surface: Surface | None) -> Tensor:
         options, traits = self._options, self._traits
-        steps = options.steps or traits.steps
+        steps = options.steps_or(traits.steps)
         commission = Commission(
             start,
             controls=[self._upload(encode(sight)) for encode in self._encoders],

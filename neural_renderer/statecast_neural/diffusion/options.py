@@ -9,6 +9,7 @@ from typing import Any
 
 from statecast import limits
 from statecast.errors import InputError
+from statecast.render.options import quality_of
 from statecast.scene.snapshot import Value
 from statecast_neural.controls.renderer import parse_white
 
@@ -42,9 +43,18 @@ class Options:
     chunk: int = 81  # Frames that a video model paints at once.
     overlap: int = 9  # Those of them that the chunk before has painted.
 
+    quality: str = "balanced"
+
+    def steps_or(self, usual: int) -> int:
+        """Unless they are given, the quality halves or doubles the model's `usual` steps."""
+        return self.steps or {"fast": (usual + 1) // 2, "high": 2 * usual}.get(self.quality, usual)
+
+
+NAMES = tuple(each.name for each in fields(Options))
+
 
 def parse(given: Mapping[str, Value]) -> Options:
-    known: dict[str, Any] = {"white": parse_white(given)}
+    known: dict[str, Any] = {"white": parse_white(given), "quality": quality_of(given)}
     for name, value in given.items():
         if name in ("prompt", "negative"):
             known[name] = str(value)
@@ -69,8 +79,7 @@ def parse(given: Mapping[str, Value]) -> Options:
 @lru_cache(1024)  # Once a name, though every view parses the options.
 def _warn_if_misspelt(name: str) -> None:
     """Any other name may be meant for another of the service's renderers."""
-    names = [each.name for each in fields(Options)]
-    for meant in difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.75):
+    for meant in difflib.get_close_matches(name.lower(), NAMES, n=1, cutoff=0.75):
         _log.warning("the option %r is ignored; did you mean %s?", name, meant)
 
 

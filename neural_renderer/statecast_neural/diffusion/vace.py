@@ -90,7 +90,7 @@ class VacePainter:
                 width=width,
                 height=height,
                 num_frames=len(pictures),
-                num_inference_steps=options.steps or _STEPS,
+                num_inference_steps=options.steps_or(_STEPS),
                 guidance_scale=options.guidance or _GUIDANCE,
                 generator=torch.Generator().manual_seed(chunk.seed),
                 callback_on_step_end=self._on_step,

@@ -11,6 +11,8 @@ import numpy as np
 from statecast.arrays import I64, U8
 from statecast.errors import InputError
 from statecast.render.contract import Frame, RendererConfig, Shot
+from statecast.render.options import quality_of
+from statecast.render.scaling import scaled, stretched
 from statecast.scene.snapshot import Kind, Value
 from statecast.stages import stage
 from statecast_neural.look.file import kinds_in, load_look
@@ -18,12 +20,14 @@ from statecast_neural.look.layers import layered
 from statecast_neural.look.light_network import LightNetwork
 from statecast_neural.look.marcher import Drawing, LoadedLook, Marcher
 from statecast_neural.look.model import Look
+from statecast_neural.look.supersampling import can_double, supersampled
 
 BUILT_IN = Path(__file__).with_name("builtin.look")
 ISLE = Path(__file__).with_name("isle.look")  # Baked from the game in examples/godot.
 
 _log = logging.getLogger("statecast.look")
 _BUILT_IN_ADVICE = "this is the built-in look, so name your game's with --look"
+_FAST_SCALE = 0.6
 _KINDS_NAMED = 12
 _MOST_LACKING = 1000  # A game that keeps making meshes would never stop being told.
 
@@ -64,8 +68,16 @@ class Gaps:
 class LookStream:
     """A frame depends on its shot alone, so there is no history to flush or reset."""
 
-    def __init__(self, renderer: "LookRenderer", *, light_network: bool, names: str) -> None:
-        self._renderer, self._light_network = renderer, light_network
+    def __init__(
+        self, renderer: "LookRenderer", *, light_network: bool, names: str, quality: str
+    ) -> None:
+        self._renderer, self._light_network = renderer, light_network and quality != "fast"
+        self._quality = quality
+        self._finer = (
+            LookStream(renderer, light_network=False, names=names, quality="")
+            if quality == "high"
+            else None
+        )
         self._marchers = {renderer: Marcher(renderer.look, names)}
 
     def draw(self, shot: Shot) -> tuple[U8, Drawing]:
@@ -82,9 +94,16 @@ class LookStream:
             return marcher.finish(network.correct(drawing.guide) if network else None), drawing
 
     def push(self, shot: Shot) -> list[Frame]:
-        rgb, drawing = self.draw(shot)
-        self._renderer.serving(shot).gaps.report(shot, drawing.clay)
-        return [Frame(shot.tick, shot.camera, rgb, drawing.depth.copy())]
+        drawn = scaled(shot, _FAST_SCALE if self._quality == "fast" else 1)
+        rgb, drawing = self.draw(drawn)
+        renderer = self._renderer.serving(shot)
+        renderer.gaps.report(shot, drawing.clay)
+        if self._finer and can_double(shot.camera):
+            is_lit = self._light_network and renderer.network is not None
+            unlit = self._marchers[renderer].finish(None) if is_lit else rgb
+            rgb = supersampled(self._finer.draw(scaled(shot, 2))[0], rgb, unlit)
+        frame = Frame(shot.tick, drawn.camera, rgb, drawing.depth.copy())
+        return [stretched(frame, shot.camera.width, shot.camera.height)]
 
     def flush(self) -> list[Frame]:
         return []
@@ -94,6 +113,8 @@ class LookStream:
 
 
 class LookRenderer:
+    option_names = ("light_network", "names", "under")
+
     def __init__(self, look: Look, defaults: Mapping[str, Value] | None = None) -> None:
         self._defaults = defaults or {}
         self.look = LoadedLook(look)
@@ -105,7 +126,7 @@ class LookRenderer:
         wanted, names = options.get("light_network", True), options.get("names", "")
         if not isinstance(wanted, bool):
             raise InputError(f"the option light_network is true or false, not {wanted!r}")
-        return LookStream(self, light_network=wanted, names=str(names))
+        return LookStream(self, light_network=wanted, names=str(names), quality=quality_of(options))
 
     def serving(self, shot: Shot) -> "LookRenderer":
         """The renderer whose look draws this shot."""

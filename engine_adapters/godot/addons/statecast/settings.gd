@@ -11,6 +11,7 @@ const BAKE_MINUTES := "statecast/bake/minutes"
 const BAKE_SCENE := "statecast/bake/scene"
 const BAKE_INCLUDE := "statecast/bake/include"
 const NATIVE_EFFECTS := "statecast/display/native_effects"
+const JPEG_QUALITY := "statecast/display/jpeg_quality"
 const DEBUG_KEY := "statecast/debug/key"
 const DEBUG_IN_RELEASE := "statecast/debug/in_release"
 
@@ -25,6 +26,7 @@ const _TABLE := {
 	BAKE_SCENE: ["", PROPERTY_HINT_FILE, "*.tscn,*.scn"],
 	BAKE_INCLUDE: [[], PROPERTY_HINT_TYPE_STRING, "4/13:*.tscn,*.scn"],  # Strings that are files.
 	NATIVE_EFFECTS: [true, PROPERTY_HINT_NONE, ""],
+	JPEG_QUALITY: [0, PROPERTY_HINT_RANGE, "0,100"],
 	DEBUG_KEY: ["F3", PROPERTY_HINT_NONE, ""],
 	DEBUG_IN_RELEASE: [false, PROPERTY_HINT_NONE, ""],
 }

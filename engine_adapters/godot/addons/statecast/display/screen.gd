@@ -4,6 +4,7 @@ extends RefCounted
 ## It lives in the RenderingServer, so the game finds no new node in its viewport.
 
 const ScCrop := preload("effects/crop.gd")
+const ScFrameShader := preload("frame.gdshader")
 const ScLens := preload("../scene/lens.gd")
 const ScOverlay := preload("effects/overlay.gd")
 const ScRoster := preload("effects/roster.gd")
@@ -16,6 +17,7 @@ var _effects_layer: int
 var _texture := ImageTexture.new()
 ## Null until there is an effect to draw.
 var _overlay: ScOverlay
+var _material := ShaderMaterial.new()
 var _canvas := RenderingServer.canvas_create()
 var _item := RenderingServer.canvas_item_create()
 
@@ -26,9 +28,8 @@ func _init(viewport: Viewport, effects_layer: int) -> void:
 	RenderingServer.viewport_attach_canvas(viewport.get_viewport_rid(), _canvas)
 	RenderingServer.viewport_set_canvas_stacking(viewport.get_viewport_rid(), _canvas, _LAYER, 0)
 	RenderingServer.canvas_item_set_parent(_item, _canvas)
-	RenderingServer.canvas_item_set_default_texture_filter(
-		_item, RenderingServer.CANVAS_ITEM_TEXTURE_FILTER_LINEAR
-	)
+	_material.shader = ScFrameShader
+	RenderingServer.canvas_item_set_material(_item, _material.get_rid())
 	RenderingServer.canvas_item_set_default_texture_repeat(
 		_item, RenderingServer.CANVAS_ITEM_TEXTURE_REPEAT_DISABLED
 	)
@@ -55,8 +56,7 @@ func draw_effects(
 ) -> void:
 	var size := Vector2i(_texture.get_size())
 	var crop := ScCrop.new(lens)
-	if chosen:
-		crop.hide_behind(depth.to_float32_array(), size)
+	crop.hide_behind(depth, size)
 	effects.select(chosen, crop, camera.cull_mask, _effects_layer)
 	if crop.patches.is_empty():
 		if _overlay:
@@ -77,6 +77,10 @@ func show(size: Vector2i, is_wiped := false) -> void:
 	RenderingServer.viewport_set_canvas_transform(
 		_viewport.get_viewport_rid(), _canvas, pixels_from_canvas.affine_inverse()
 	)
+	var filter := RenderingServer.CANVAS_ITEM_TEXTURE_FILTER_LINEAR
+	if Vector2i(_texture.get_size()) == size:  # The same picture, for a quarter of the reading.
+		filter = RenderingServer.CANVAS_ITEM_TEXTURE_FILTER_NEAREST
+	RenderingServer.canvas_item_set_default_texture_filter(_item, filter)
 	RenderingServer.canvas_item_clear(_item)
 	RenderingServer.canvas_item_add_texture_rect(
 		_item, Rect2(Vector2.ZERO, size), _texture.get_rid()

@@ -5,10 +5,11 @@ const ScRoster := preload("effects/roster.gd")
 const ScLayers := preload("../layers.gd")
 const ScLens := preload("../scene/lens.gd")
 const ScOrders := preload("orders.gd")
+const ScPixels := preload("../wire/pixels.gd")
 const ScScreen := preload("screen.gd")
+const ScSettings := preload("../settings.gd")
 const ScViewports := preload("viewports.gd")
 
-const _FLOAT32 := 1
 const _MOST_SIDE := 8192.0
 const _MOST_PIXELS := 7680.0 * 4320.0
 ## A camera that moves this far in a tick has jumped.
@@ -80,6 +81,7 @@ func write(tick: int, render_scale: float, is_cut: bool) -> Dictionary:
 	if is_ordered:
 		orders.place(tick)
 	var view := {"id": id, "camera": moment.lens.to_message(), "draw": is_ordered, "cut": is_cut}
+	view.jpeg_quality = clampi(ScSettings.read(ScSettings.JPEG_QUALITY), 0, 100)
 	return view.merged({"depth": not _effects.is_empty(), "timed": is_timed, "any_size": true})
 
 
@@ -89,10 +91,13 @@ func take(frame: Dictionary, attachments: Array) -> bool:
 	var header: Dictionary = frame.get("camera", {})
 	var size := Vector2i(header.get("width", 0), header.get("height", 0))
 	var is_legal := mini(size.x, size.y) > 0 and maxi(size.x, size.y) <= _MOST_SIDE
-	var has_depth: bool = frame.get("depth", 0) == _FLOAT32
-	var lengths := [size.x * size.y * 3] + ([size.x * size.y * 4] if has_depth else [])
-	var given := attachments.map(func(part: PackedByteArray) -> int: return part.size())
-	if not is_legal or given.slice(0, lengths.size()) != lengths:
+	var has_depth := ScPixels.has_depth(frame)
+	var color := PackedByteArray()
+	var depth := PackedByteArray()
+	if is_legal and attachments.size() > int(has_depth):
+		color = ScPixels.color_of(frame, attachments[0], size)
+		depth = ScPixels.depth_of(frame, attachments[1], size) if has_depth else depth
+	if color.is_empty() or has_depth == depth.is_empty():
 		orders.cancel(tick)
 		return false
 	orders.fill(tick)
@@ -102,8 +107,8 @@ func take(frame: Dictionary, attachments: Array) -> bool:
 	if moment:  # Else it was ordered by a viewport that had this id before.
 		moment.tick = tick
 		moment.size = size
-		moment.color = attachments[0]
-		moment.depth = attachments[1] if has_depth else PackedByteArray()
+		moment.color = color
+		moment.depth = depth
 		for stage: Dictionary in frame.get("stages", []):
 			moment.stages[stage.get("name", "")] = stage.get("milliseconds", 0.0)
 		_arrived = moment

@@ -18,7 +18,7 @@ var patches: Array[Rect2i] = []
 var _picture: Rect2i
 var _camera_from_world: Transform3D
 var _clip_from_camera: Projection
-var _depth: PackedFloat32Array
+var _depth: PackedByteArray
 var _depth_size: Vector2i
 
 
@@ -28,8 +28,8 @@ func _init(lens: ScLens) -> void:
 	_clip_from_camera = lens.clip_from_camera()
 
 
-## Gives the frame's depth, which may have another size than the picture.
-func hide_behind(depth: PackedFloat32Array, size: Vector2i) -> void:
+## Gives the frame's float32 depth, which may have another size than the picture.
+func hide_behind(depth: PackedByteArray, size: Vector2i) -> void:
 	_depth = depth
 	_depth_size = size
 
@@ -95,10 +95,8 @@ func _hides(part: Rect2, metres: float) -> bool:
 	var last := Vector2i((part.end * size).clamp(Vector2.ZERO, size - Vector2.ONE))
 	for row: int in [last.y] + range(first.y, last.y, _ROW_STEP):
 		var start := row * _depth_size.x
-		if (
-			Array(_depth.slice(start + first.x, start + last.x + 1)).max()
-			> _CLEARLY_NEARER * metres
-		):
+		var bytes := _depth.slice(4 * (start + first.x), 4 * (start + last.x + 1))
+		if Array(bytes.to_float32_array()).max() > _CLEARLY_NEARER * metres:
 			return false
 	return true
 
