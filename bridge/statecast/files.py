@@ -11,7 +11,7 @@ from statecast.errors import StatecastError
 class OutputError(StatecastError):
     """A file cannot be written."""
 
-    def __init__(self, path: Path, cause: OSError | str) -> None:
+    def __init__(self, path: Path | str, cause: OSError | str) -> None:
         reason = cause if isinstance(cause, str) else cause.strerror or str(cause)
         super().__init__(f"cannot write {path}: {reason}")
 

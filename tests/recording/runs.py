@@ -35,6 +35,27 @@ def update_at(tick):
     return update
 
 
+def busy_update(tick):
+    """Things also come, go and change, so that a scene's past shows in its tables."""
+    update = update_at(tick)
+    if tick % 10 == 3:
+        pose = np.eye(3, 4, dtype="<f4") / 2
+        pose[:, 3] = (-2, tick / 50, 1)
+        update.kinds.add(id=tick, key=f"mesh {tick}", color=(tick / 100, 0, 1))
+        update.spawns.add(id=200 - tick, category=f"thing {99 - tick}").parts.add(
+            id=tick, kind=tick
+        )
+        update.poses.parts += np.array([tick], "<u4").tobytes()
+        update.poses.world_from_box += pose.tobytes()
+    if tick % 20 == 9:
+        update.despawns.append(200 - (tick - 6))
+    if tick % 8 == 1:
+        update.changes.add(id=7).attributes.add(name="health", integer=100 - tick // 8)
+        update.events.add(name="hit", entity=7)
+        update.input.CopyFrom(codec.encode_input({"fire": 1.0} if tick % 16 == 1 else {}))
+    return update
+
+
 def picture_at(tick):
     capture = wire_pb2.Capture(camera=codec.encode_camera(CAMERA), color=True, depth=True)
     captured = wire_pb2.Captured(tick=tick, capture=capture, depth=wire_pb2.DEPTH_ENCODING_FLOAT32)

@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 import time
@@ -14,7 +15,7 @@ from mcap.reader import NonSeekingReader, SeekingReader
 
 from statecast.errors import InputError
 from statecast.files import OutputError
-from statecast.recording import Recorder, layout, read_pictures, read_shots, read_updates
+from statecast.recording import Recorder, Recording, layout, read_pictures, read_shots, read_updates
 from statecast.scene.state import Scene
 from tests.recording.runs import DEPTH, RGB, picture_at, record, record_ticks, update_at
 
@@ -75,7 +76,7 @@ def test_the_index_seeks_by_game_time_across_chunks(tmp_path, monkeypatch):
     data = record_ticks(tmp_path / "a.mcap", 40).read_bytes()
     reader = SeekingReader(io.BytesIO(data))
     summary = reader.get_summary()
-    assert summary.statistics.message_count == 40
+    assert summary.statistics.channel_message_counts[layout.CHANNELS["/updates"]] == 40
     assert len(summary.chunk_indexes) == summary.statistics.chunk_count > 5
     assert {index.compression for index in summary.chunk_indexes} == {"zstd"}
     found = reader.iter_messages(starting_at=990_000_000, ending_before=1_060_000_000)
@@ -109,6 +110,28 @@ def test_a_recording_that_starts_mid_run_holds_the_whole_scene(tmp_path):
 def test_an_unwritable_path_is_refused_at_once(tmp_path):
     with pytest.raises(OutputError, match=r"cannot write .*a\.mcap: No such file"):
         Recorder(tmp_path / "missing" / "a.mcap")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_a_disk_that_stands_still_holds_nothing_up_and_leaves_a_noted_gap(tmp_path, monkeypatch):
+    monkeypatch.setattr("statecast.recording.recorder.LIVE_BYTES", 200_000)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as disk:
+        os.set_blocking(disk.fileno(), True)
+        recorder, scene, noise = Recorder(pipe, live=True), Scene(), np.random.default_rng(0)
+        for update in map(update_at, range(600)):
+            update.events.add(name="noise").attributes.add(name="n", text=noise.bytes(4000).hex())
+            scene.apply(update)
+            recorder.write_update(update, scene)
+        assert not recorder.close(0.01)
+        (tmp_path / "a.mcap").write_bytes(disk.read())
+    assert recorder.close()
+    moments = list(Recording(tmp_path / "a.mcap", on_damage=pytest.fail))
+    lost = sum(moment.entry.lost_updates for moment in moments)
+    assert lost > 100 and lost + len(moments) == 600
+    for moment in moments:
+        assert moment.scene.boxes.world_from_box[0, 0, 3] == pytest.approx(moment.tick / 10)
+    assert moments[-1].tick == 599
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

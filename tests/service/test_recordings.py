@@ -1,11 +1,18 @@
+import resource
+import threading
+import time
+
 import numpy as np
 import pytest
 
 from statecast import Client, StatecastError
-from statecast.recording import read_pictures, read_shots, read_updates
+from statecast.recording import Recording, read_pictures, read_shots, read_updates
+from statecast.recording.chunk_writer import ChunkWriter
 from statecast.service import recordings
 from statecast.wire import codec, wire_pb2
-from tests.service.rig import CAMERA, Counter, cubes, spawning, until, view
+from tests.recording.runs import busy_update
+from tests.recording.test_reader import everything
+from tests.service.rig import CAMERA, Counter, cubes, serving, spawning, until, view
 
 
 def test_a_recording_replays_the_shots_that_were_drawn(serve, tmp_path):
@@ -18,6 +25,70 @@ def test_a_recording_replays_the_shots_that_were_drawn(serve, tmp_path):
     for live, again in zip(renderer.shots, read_shots(tmp_path / "run.mcap"), strict=True):
         assert (live.tick, live.scene.entities) == (again.tick, again.scene.entities)
         assert np.array_equal(live.scene.boxes.world_from_box, again.scene.boxes.world_from_box)
+
+
+def test_the_maps_of_any_tick_equal_the_live_ones_byte_for_byte(serve, dial, tmp_path):
+    renderer = Counter()
+    with serve(renderer, record=tmp_path / "run.mcap") as service:
+        dealer = dial(service)
+        for update in map(busy_update, range(50)):
+            update.views[0].draw = True
+            dealer.send(update=update)
+            dealer.frame()
+    recording = Recording(tmp_path / "run.mcap", on_damage=pytest.fail)
+    assert len(renderer.shots) == 50
+    for live in renderer.shots:
+        assert everything(recording.at(live.tick).shot()) == everything(live)
+    assert recording.setup.renderers == ["test"]
+    assert [each.tick for moment in recording for each in moment.entry.drawn] == list(range(50))
+
+
+def test_a_service_that_is_killed_in_play_loses_under_a_second(tmp_path):
+    sent, path = [], tmp_path / "run.mcap"
+    with (
+        serving("--record", path, "--option", "map=depth") as (process, endpoint),
+        Client(endpoint) as client,
+    ):
+        while not sent or sent[-1] - sent[0] < 1.4:
+            client.render(cubes(1), CAMERA)
+            sent.append(time.monotonic())
+            time.sleep(0.01)
+        process.kill()
+    damage = []
+    recording = Recording(path, on_damage=damage.append)
+    assert sent[-1] - sent[recording.last.tick] < 1 and "cut short" in damage[0]
+    assert recording.setup.options == ["map=depth"]
+
+
+def test_play_goes_on_when_the_disk_fills(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+    noise = np.random.default_rng(0)
+    with serving("--record", tmp_path / "run.mcap", preexec_fn=limit) as (process, endpoint):
+        with Client(endpoint) as client:
+            for tick in range(150):
+                attributes = {1: {"noise": noise.bytes(1000).hex()}}
+                assert client.render(cubes(1), CAMERA, attributes=attributes).tick == tick
+                time.sleep(0.005)
+        process.terminate()
+        assert process.stderr.read().count("File too large") == 1
+    assert len(list(read_shots(tmp_path / "run.mcap"))) > 5
+
+
+def test_play_goes_on_while_a_stopped_recording_waits_for_the_disk(
+    serve, dial, tmp_path, monkeypatch
+):
+    disk, flush = threading.Event(), ChunkWriter.flush
+    monkeypatch.setattr(ChunkWriter, "flush", lambda writer: (disk.wait(60), flush(writer)))
+    with serve(record_dir=tmp_path) as service:
+        dealer = dial(service)
+        for tick in range(1, 7):
+            dealer.update(tick=tick, views=[view()], **spawning(tick), **recording(tick < 4))
+            assert dealer.frame().tick == tick
+        disk.set()
+    (path,) = tmp_path.iterdir()
+    assert [shot.tick for shot in read_shots(path, on_damage=pytest.fail)] == [1, 2, 3]
 
 
 def test_later_clients_go_to_the_first_free_numbered_file(serve, dial, tmp_path):

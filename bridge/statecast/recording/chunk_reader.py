@@ -1,4 +1,4 @@
-"""Reads the messages of an MCAP file from its start, as far as it is sound.
+"""Reads the messages of an MCAP file from its start or from a chunk, as far as it is sound.
 
 It needs no index, and takes the whole messages out of a chunk that was cut short. No length in the
 file is believed before it has been held against a limit.
@@ -7,7 +7,7 @@ file is believed before it has been held against a limit.
 import io
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 import zstandard
@@ -18,28 +18,33 @@ from mcap.records import Channel
 
 from statecast.recording.layout import LARGEST_RECORD, MAGIC
 
-_RECORD = struct.Struct("<BQ")  # Opcode, length.
+RECORD = struct.Struct("<BQ")  # Opcode, length.
 _CHUNK = struct.Struct("<16xQII")  # Uncompressed size, its CRC, length of the compression's name.
-_MESSAGE = struct.Struct("<H20x")  # Channel.
+_MESSAGE = struct.Struct("<H4xQ8x")  # Channel, log time.
 
 
 class DamageError(Exception):
     """The file cannot be read past this point. The message says why."""
 
 
-def read_messages(file: BinaryIO) -> Iterator[tuple[Channel, bytes]]:
-    """`file` stands just after the opening magic. Raises `DamageError` after the last sound one."""
-    channels: dict[int, Channel] = {}
+def read_messages(
+    file: BinaryIO, known: Mapping[int, Channel] | None = None
+) -> Iterator[tuple[Channel, int, bytes]]:
+    """Each message's channel, log time and data. Raises `DamageError` after the last sound one.
+
+    `file` stands at a record, and `known` has the channels that were declared before it.
+    """
+    channels = dict(known or {})
     try:
         for opcode, body in _file_records(file):
             if opcode == Opcode.CHANNEL:
                 channel = Channel.read(ReadDataStream(io.BytesIO(body)))
                 channels[channel.id] = channel
             elif opcode == Opcode.MESSAGE:
-                (channel_id,) = _MESSAGE.unpack_from(body)
+                channel_id, time = _MESSAGE.unpack_from(body)
                 if channel_id not in channels:
                     raise DamageError("a message belongs to no channel")
-                yield channels[channel_id], body[_MESSAGE.size :]
+                yield channels[channel_id], time, body[_MESSAGE.size :]
     except (struct.error, UnicodeError, McapError, zstandard.ZstdError) as error:
         raise DamageError("a record is malformed") from error
 
@@ -58,9 +63,9 @@ def _file_records(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
 
 def _records(file: BinaryIO) -> Iterator[tuple[int, bytes, bool]]:
     """Each record's opcode and body, and whether all of the body is there."""
-    while len(head := file.read(_RECORD.size)) == _RECORD.size:
-        opcode, length = _RECORD.unpack(head)
-        _check_length(length)
+    while len(head := file.read(RECORD.size)) == RECORD.size:
+        opcode, length = RECORD.unpack(head)
+        check_length(length)
         body = file.read(length)
         yield opcode, body, len(body) == length
 
@@ -74,7 +79,7 @@ def _decompress(chunk: bytes, whole: bool) -> bytes:
         if whole:
             raise
         return b""
-    _check_length(size)
+    check_length(size)
     compression, data = chunk[_CHUNK.size : start - 8], chunk[start : start + length]
     complete = whole or len(data) == length
     if compression == b"zstd":
@@ -91,6 +96,6 @@ def _decompress(chunk: bytes, whole: bool) -> bytes:
     return data
 
 
-def _check_length(length: int) -> None:
+def check_length(length: int) -> None:
     if length > LARGEST_RECORD:
         raise DamageError(f"a record of {length:,} bytes is past the limit of {LARGEST_RECORD:,}")

@@ -5,8 +5,8 @@ entry ends a zstd block. Later entries still refer back to earlier ones, and any
 ordinary chunk. The records themselves are the library's.
 """
 
-import io
 import struct
+import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,9 @@ from mcap import records
 from mcap.data_stream import RecordBuilder
 from mcap.opcode import Opcode
 
-from statecast.recording.layout import CHUNK_BYTES, MAGIC
+from statecast.recording.layout import CHUNK_BYTES, LIBRARY, MAGIC
+
+_INDEX_IN_MEMORY = 2**16  # Bytes.
 
 
 class _Chunk:
@@ -53,11 +55,12 @@ class ChunkWriter:
         self._position = 0
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._chunk: _Chunk | None = None
-        self._chunk_index = io.BytesIO()  # Kept encoded: it grows for as long as play lasts.
+        # It grows for as long as play lasts, so it waits in a file.
+        self._chunk_index = tempfile.SpooledTemporaryFile(_INDEX_IN_MEMORY)  # noqa: SIM115
         self._chunk_count = 0
         self._counts: Counter[int] = Counter()
         self._start_time = self._end_time = 0
-        header = records.Header(profile="", library="statecast")
+        header = records.Header(profile="", library=LIBRARY)
         self._write(MAGIC + _encode([header, *schemas, *channels]))
 
     def add(self, messages: Sequence[records.Message]) -> None:
@@ -122,11 +125,18 @@ class ChunkWriter:
             message_start_time=self._start_time,
             message_end_time=self._end_time,
         )
-        summary = _encode([*self._schemas, *self._channels, statistics])
-        summary += self._chunk_index.getvalue()
         # The footer's checksum covers the summary and the footer's own earlier fields.
-        summary += struct.pack("<BQQQ", Opcode.FOOTER, 20, self._position, 0)
-        self._write(summary + struct.pack("<I", zlib.crc32(summary)) + MAGIC)
+        footer = struct.pack("<BQQQ", Opcode.FOOTER, 20, self._position, 0)
+        piece, crc = _encode([*self._schemas, *self._channels, statistics]), 0
+        self._chunk_index.seek(0)
+        while piece:
+            self._write(piece)
+            piece, crc = self._chunk_index.read(_INDEX_IN_MEMORY), zlib.crc32(piece, crc)
+        self._write(footer + struct.pack("<I", zlib.crc32(footer, crc)) + MAGIC)
+
+    def close(self) -> None:
+        self._chunk_index.close()
+        self._file.close()
 
     def _write(self, data: bytes) -> None:
         self._file.write(data)

@@ -64,6 +64,7 @@ class Catalog:
 
     loaded: Mapping[tuple[str, str], Renderer]  # By renderer and look; "" where there are no looks.
     options: Mapping[str, Value] = field(default_factory=dict)  # What they were loaded with.
+    model: ModelChoice = field(default_factory=ModelChoice)
 
     def __post_init__(self) -> None:
         if not self.loaded:
@@ -97,7 +98,7 @@ class Catalog:
             for look, path in choices.items()
         }
         refuse_unknown(options, loaded.values(), also=["target_fps"])
-        return cls(loaded, options)
+        return cls(loaded, options, model)
 
     def prepare(self) -> None:
         """Finishes loading those that are slow to, so that no client's first frame waits."""

@@ -30,6 +30,12 @@ class KindTable:
         """By the key of each joint's kind."""
         return {key: skin for skin, _ in self.declared_skins.values() for key in skin.kinds}
 
+    @cached_property
+    def mesh_bytes(self) -> int:
+        """About how much its proxies and skins take on the wire."""
+        proxies = sum(12 * (len(p.vertices) + len(p.triangles)) for p in self.proxies.values())
+        return proxies + sum(len(data) for _, data in self.declared_skins.values())
+
     def declaring(self, messages: Sequence[wire_pb2.Kind]) -> "KindTable":
         if not messages:
             return self

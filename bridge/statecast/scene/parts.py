@@ -63,7 +63,7 @@ class Columns:
             finite=np.zeros(count, np.bool_),
         )
 
-    def take(self, rows: Bools) -> "Columns":
+    def take(self, rows: Bools | I64) -> "Columns":
         return Columns(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def joined(self, other: "Columns") -> "Columns":
@@ -145,6 +145,16 @@ class Parts:
             finite=finite,
         )
         return Parts(columns, self.lookup)
+
+    def resumed(self, order: U32, measured: U32, velocities: F32) -> "Parts":
+        """With rows in the order of these handles, and the `measured` parts' velocities."""
+        if len(order) != len(self.columns.handles) or len(measured) != len(velocities):
+            raise InputError("a stored state does not list each part once")
+        columns = self.columns.take(self.rows_of(order))
+        parts = Parts(columns, Lookup(columns.handles))
+        rows = parts.rows_of(measured)
+        columns.velocities[rows], columns.measured[rows] = velocities, True
+        return parts
 
     def poses_in(self, earlier: "Parts") -> F32:
         """Where each row was in `earlier`; where it is now, if it was not there."""

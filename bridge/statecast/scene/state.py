@@ -4,6 +4,7 @@ An update is first turned into new tables, which is where it can be refused, and
 they put in place. Python loops run over what the update names, never over the scene.
 """
 
+import copy
 import logging
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from statecast import limits
-from statecast.arrays import F32
+from statecast.arrays import F32, U32
 from statecast.errors import InputError
 from statecast.render.contract import Shot
 from statecast.scene.boxes import DEFAULT_COLOR, Boxes
@@ -37,6 +38,16 @@ class Settings:
     look: str = ""
     lockstep: bool = False
     options: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Remainder:
+    """What a full update cannot say of a scene that has a past."""
+
+    categories: Sequence[str]  # In the order of their indices.
+    kinds: Sequence[str]
+    parts: U32  # (N,) the handles of those whose velocity was measured.
+    velocities: F32  # (N, 3)
 
 
 @dataclass
@@ -70,9 +81,50 @@ class Scene:
         """The ids of the views that have a camera."""
         return tuple(self._views)
 
+    @property
+    def kinds(self) -> KindTable:
+        return self._kinds
+
+    @property
+    def size(self) -> int:
+        """The length of its longest table, which the work of `full_update` goes by."""
+        return max(
+            len(self._parts.columns.handles), len(self._entities), len(self._kind_keys.names)
+        )
+
+    def camera(self, view_id: int) -> Camera:
+        return self._views[view_id].camera
+
+    def copy(self) -> "Scene":
+        """The same state, to go its own way. It takes no time, and its views have no history."""
+        self._entities_lent = True
+        other = copy.copy(self)
+        other._views = {view_id: _View(view.camera) for view_id, view in self._views.items()}
+        other._warned = set(self._warned)
+        return other
+
+    def remainder(self) -> Remainder:
+        columns, names = self._parts.columns, (self._categories.names, self._kind_keys.names)
+        rows = columns.measured
+        return Remainder(*names, columns.handles[rows], columns.velocities[rows])
+
+    def restore(
+        self, update: wire_pb2.Update, remainder: Remainder, kinds: KindTable | None = None
+    ) -> None:
+        """Becomes, to the bit, the scene that gave this `full_update` and `remainder`."""
+        fresh = Scene()
+        self._categories = fresh._categories.including(remainder.categories)
+        self._kind_keys = fresh._kind_keys.including(remainder.kinds)
+        fresh._kinds = kinds or fresh._kinds
+        self._apply(update, fresh)
+        order = fields.packed(update.poses.parts, np.uint32, (), "poses.parts")
+        self._parts = self._parts.resumed(order, remainder.parts, remainder.velocities)
+
     def apply(self, update: wire_pb2.Update) -> None:
         """Applies the whole update, or raises `InputError` and changes nothing."""
-        base = Scene() if update.full else self
+        self._apply(update, Scene() if update.full else self)
+
+    def _apply(self, update: wire_pb2.Update, base: "Scene") -> None:
         time = fields.number(update.time, "the time")
         kinds = base._kinds.declaring(update.kinds)
         entities = base._entity_changes(update)
@@ -157,7 +209,7 @@ class Scene:
         """From any camera. Previous poses and events reach back one update."""
         return self._shot(camera, self._earlier_parts, self._events)
 
-    def full_update(self) -> wire_pb2.Update:
+    def full_update(self, *, kinds: bool = True) -> wire_pb2.Update:
         """The update that builds this state from nothing. It orders no frame.
 
         Measured velocities are left at zero: given ones would last until each part's next pose.
@@ -167,7 +219,7 @@ class Scene:
             tick=self.tick,
             time=self.time,
             full=True,
-            kinds=self._kinds.messages(),
+            kinds=self._kinds.messages() if kinds else (),
             poses=wire_pb2.Poses(
                 parts=columns.handles.astype("<u4").tobytes(),
                 world_from_box=columns.world_from_box.astype("<f4").tobytes(),
@@ -189,6 +241,8 @@ class Scene:
                 options=fields.encode_attributes(settings.options),
             ),
         )
+        if self._environment == Environment():  # The wire would round its numbers.
+            update.ClearField("environment")
         spawns = {
             entity_id: update.spawns.add(
                 id=entity_id,

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,20 +13,58 @@ from statecast import limits
 from statecast.errors import StatecastError
 from statecast.files import OutputError
 from statecast.recording import Recorder
+from statecast.render.registry import Catalog
 from statecast.scene.state import Scene
-from statecast.wire import wire_pb2
+from statecast.wire import recording_pb2, wire_pb2
 
 log = logging.getLogger(__name__)
 
 MOST_REQUESTED = 10_000  # Files that clients may start, in one run of a service.
+_CLOSING_SECONDS = 0.1  # Past this, a file is finished while play goes on.
 
 
-class RecordingFiles:
+def setup_of(hello: wire_pb2.Hello, catalog: Catalog) -> recording_pb2.Setup:
+    model = {f"model.{name}": value for name, value in vars(catalog.model).items() if value}
+    options = [f"{name}={value}" for name, value in {**catalog.options, **model}.items()]
+    return recording_pb2.Setup(
+        adapter=hello.adapter,
+        actions=hello.actions,
+        renderers=catalog.renderers,
+        looks=catalog.looks,
+        options=[text.encode(errors="replace").decode() for text in options],
+    )
+
+
+class _Source:
+    """Where recorders come from. It sees to those that a slow disk keeps from closing."""
+
+    def __init__(self) -> None:
+        self._finishing: list[threading.Thread] = []
+
+    def finish_later(self, recorder: Recorder) -> None:
+        self._finishing = [thread for thread in self._finishing if thread.is_alive()]
+        self._finishing.append(threading.Thread(target=_finish, args=(recorder,), daemon=True))
+        self._finishing[-1].start()
+
+    def close(self) -> None:
+        for thread in self._finishing:
+            thread.join()
+
+
+def _finish(recorder: Recorder) -> None:
+    try:
+        recorder.close()
+    except StatecastError as error:
+        log.error("%s", error)
+
+
+class RecordingFiles(_Source):
     """The first client gets `run.mcap`, and later ones the first free `run-2.mcap`, and so on."""
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self._path = path
-        self._first: Recorder | None = Recorder(path)  # Now, so that a bad path fails now.
+        self._first: Recorder | None = Recorder(path, live=True)  # A bad path fails now.
 
     def open(self) -> Recorder:
         if first := self._first:
@@ -35,20 +74,19 @@ class RecordingFiles:
         siblings = (self._path.with_stem(f"{stem}-{number}") for number in itertools.count(2))
         path = next(path for path in siblings if not path.exists())
         log.info("recording another client to %s", path)
-        return Recorder(path)
+        return Recorder(path, live=True)
 
     def close(self) -> None:
         if self._first:
-            try:
-                self.open().close()
-            except StatecastError as error:
-                log.error("%s", error)
+            _finish(self.open())
+        super().close()
 
 
-class RecordingFolder:
+class RecordingFolder(_Source):
     """Holds the recordings that clients start, each named for the moment it began."""
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         try:
             path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=path).close()  # Now, so that a bad folder fails now.
@@ -69,7 +107,7 @@ class RecordingFolder:
                 path.touch(exist_ok=False)  # Another service may share the folder.
                 break
         log.info("recording to %s", path)
-        return Recorder(path)
+        return Recorder(path, live=True)
 
 
 class Recording:
@@ -78,16 +116,19 @@ class Recording:
     def __init__(
         self,
         files: RecordingFiles | RecordingFolder | None,
+        setup: recording_pb2.Setup,
         on_failure: Callable[[str], object] | None = None,
     ) -> None:
-        self._files, self._on_failure = files, on_failure
+        self._files, self._setup, self._on_failure = files, setup, on_failure
+        self._has_begun = False
         self._recorder: Recorder | None = None
 
     def write_update(self, update: wire_pb2.Update, scene: Scene) -> None:
         with self._reporting():
-            if files := self._files:
-                self._files = None
-                self._recorder = files.open()
+            if self._files and not self._has_begun:
+                self._has_begun = True
+                self._recorder = self._files.open()
+                self._recorder.write_setup(self._setup)
             if self._recorder:
                 self._recorder.write_update(update, scene)
 
@@ -96,10 +137,16 @@ class Recording:
             if self._recorder:
                 self._recorder.write_captured(captured, [bytes(part) for part in parts])
 
-    def close(self) -> None:
+    def write_drawn(self, view: int, tick: int) -> None:
         with self._reporting():
             if self._recorder:
-                self._recorder.close()
+                self._recorder.write_drawn(view, tick)
+
+    def close(self) -> None:
+        recorder, self._recorder = self._recorder, None
+        with self._reporting():
+            if recorder and self._files and not recorder.close(_CLOSING_SECONDS):
+                self._files.finish_later(recorder)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -121,11 +168,12 @@ class Recordings:
         self,
         files: RecordingFiles | None,
         folder: RecordingFolder | None,
+        setup: recording_pb2.Setup,
         tell: Callable[[str], object],
     ) -> None:
-        self._whole = Recording(files)
+        self._whole = Recording(files, setup)
         self._requested: Recording | None = None
-        self._folder, self._tell = folder, tell
+        self._folder, self._setup, self._tell = folder, setup, tell
 
     def write_update(self, update: wire_pb2.Update, scene: Scene) -> None:
         if update.HasField("settings"):
@@ -137,13 +185,17 @@ class Recordings:
         for recording in filter(None, (self._whole, self._requested)):
             recording.write_captured(captured, parts)
 
+    def write_drawn(self, view: int, tick: int) -> None:
+        for recording in filter(None, (self._whole, self._requested)):
+            recording.write_drawn(view, tick)
+
     def close(self) -> None:
         for recording in filter(None, (self._whole, self._requested)):
             recording.close()
 
     def _request(self, is_wanted: bool) -> None:
         if is_wanted and self._requested is None:
-            self._requested = Recording(self._folder, self._refuse)
+            self._requested = Recording(self._folder, self._setup, self._refuse)
             if self._folder is None:
                 self._refuse("the service has no folder for recordings; start it with --record-dir")
         elif not is_wanted and self._requested:

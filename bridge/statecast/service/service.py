@@ -18,7 +18,7 @@ from statecast.errors import InputError
 from statecast.render.contract import Renderer
 from statecast.render.registry import Catalog
 from statecast.service.listener import Joined, Left, Listener, Received
-from statecast.service.recordings import RecordingFiles, RecordingFolder, Recordings
+from statecast.service.recordings import RecordingFiles, RecordingFolder, Recordings, setup_of
 from statecast.service.router import Peer
 from statecast.service.session import FrameHook, Session
 from statecast.service.timings import TimingLog
@@ -125,8 +125,8 @@ class Service:
             while self._sessions:  # First, because a client is told if its recording fails.
                 self._sessions.popitem()[1].recording.close()
             self._listener.router.close(linger_seconds=0.1)
-            if self._files:
-                self._files.close()
+            for source in filter(None, (self._files, self._folder)):
+                source.close()
         failure, self._failure = self._failure, None
         if failure:
             raise failure
@@ -163,7 +163,7 @@ class Service:
                     self._sessions[peer].receive(message, parts)
                 case Joined(peer, hello):
                     earlier = self._sessions.get(peer)
-                    recording = earlier.recording if earlier else self._recordings_for(peer)
+                    recording = earlier.recording if earlier else self._recordings(peer, hello)
                     timings = TimingLog() if self._timings else None
                     self._sessions[peer] = Session(
                         peer, self._listener, self._catalog, recording, self._on_frame, timings
@@ -175,9 +175,9 @@ class Service:
                     del self._sessions[peer]
                     log.info("a client left")
 
-    def _recordings_for(self, peer: Peer) -> Recordings:
+    def _recordings(self, peer: Peer, hello: wire_pb2.Hello) -> Recordings:
         tell = partial(self._listener.refuse, peer, recording=True)
-        return Recordings(self._files, self._folder, tell)
+        return Recordings(self._files, self._folder, setup_of(hello, self._catalog), tell)
 
     def _draw(self) -> None:
         now = time.monotonic()

@@ -129,6 +129,7 @@ class Session:
                 for name, milliseconds in times.items():
                     message.stages.add(name=name, milliseconds=milliseconds)
             self._listener.send(self._peer, wire_pb2.ServiceMessage(frame=message), parts)
+            self.recording.write_drawn(view.id, frame.tick)
             if self._timings:
                 self._timings.add(times)
             if self._on_frame:

@@ -15,6 +15,8 @@ const ScViewports := preload("../display/viewports.gd")
 ## With nobody to give commands for this long, the game quits.
 const _ABANDONED_MSEC := 10_000
 const _WAIT_USEC := 200_000
+## An interval of a whole number of ticks must not be missed by the last bit of a float.
+const _ROUNDING := 0.9999
 
 var _tree: SceneTree
 var _link: ScLink
@@ -117,7 +119,7 @@ func _begin_step(id: int, step: Dictionary) -> String:
 
 
 func _photograph_play() -> void:
-	var is_due := _reporter.time - _photographed_at >= _interval()
+	var is_due := _reporter.time - _photographed_at >= _interval() * _ROUNDING
 	if _link.is_open:
 		_send_update(is_due)
 		for view in _native.viewports.cameras.size() if is_due else 0:
