@@ -25,7 +25,7 @@ target_link_libraries(statecast_shared INTERFACE Threads::Threads)
 # Triangles meet without cracks only if a * b - c * d rounds the same from both sides of an edge,
 # so the compiler may not fuse operations by itself. Kernels ask for that with `mul_add`.
 target_compile_options(statecast_shared INTERFACE
-  -O3 -Wall -Wextra -Wno-psabi -fno-math-errno -ffp-contract=off)
+  -O3 -Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm")
   set(STATECAST_WIDE_SETS AVX2 AVX512)
   target_compile_definitions(statecast_shared INTERFACE STATECAST_HAS_X86_KERNELS)
@@ -36,11 +36,14 @@ if(STATECAST_SANITIZE)
   target_link_options(statecast_shared INTERFACE ${sanitizers})
 endif()
 
-# statecast_module(name package sources... [KERNELS sources...])
+include(native/shared/cuda.cmake)
+
+# statecast_module(name package sources... [KERNELS sources...] [DEVICE sources...])
 # Builds the extension module `package.name`. KERNELS are compiled once for each instruction set:
-# see native/shared/isa.h.
+# see native/shared/isa.h. DEVICE sources are compiled for the emulated device, and by nvcc if there
+# is one: see native/shared/device.h.
 function(statecast_module name package)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" KERNELS)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "KERNELS;DEVICE")
   pybind11_add_module(${name} NO_EXTRAS ${arg_UNPARSED_ARGUMENTS} ${arg_KERNELS})
   target_link_libraries(${name} PRIVATE statecast_shared)
   foreach(set IN LISTS STATECAST_WIDE_SETS)
@@ -49,6 +52,14 @@ function(statecast_module name package)
     target_link_libraries(${name}_${set} PRIVATE statecast_shared)
     target_link_libraries(${name} PRIVATE ${name}_${set})
   endforeach()
+  if(arg_DEVICE)
+    add_library(${name}_emulated OBJECT ${arg_DEVICE}
+                ${PROJECT_SOURCE_DIR}/native/shared/emulated_device.cpp)
+    target_compile_definitions(${name}_emulated PRIVATE STATECAST_TARGET_DEVICE)
+    target_link_libraries(${name}_emulated PRIVATE statecast_shared)
+    target_link_libraries(${name} PRIVATE ${name}_emulated)
+    statecast_add_cuda(${name} ${arg_DEVICE})
+  endif()
   install(TARGETS ${name} LIBRARY DESTINATION ${package} COMPONENT ${name})
 endfunction()
 

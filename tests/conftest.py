@@ -1,4 +1,4 @@
-"""What every test shares: Godot, and property tests that run the same way each time."""
+"""What every test shares: Godot, devices, and property tests that run the same way each time."""
 
 import os
 import shutil
@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from statecast.device import describe
+from statecast.errors import DeviceError
 
 settings.register_profile(
     "statecast",
@@ -30,3 +33,13 @@ def godot() -> Path:
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+@pytest.fixture(params=["emulated", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request) -> str:
+    """Each device that kernels run on. With STATECAST_REQUIRE_GPU set, a missing GPU fails."""
+    try:
+        describe(request.param)
+    except DeviceError as error:
+        (pytest.fail if os.environ.get("STATECAST_REQUIRE_GPU") else pytest.skip)(str(error))
+    return request.param

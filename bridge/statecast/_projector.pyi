@@ -1,24 +1,41 @@
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from statecast.arrays import F32, U8, U32
+from statecast.device import DeviceArray
 from statecast.scene.boxes import Boxes
 from statecast.scene.camera import Camera
-from statecast.scene.proxy import Mesh
+from statecast.scene.proxy import DeviceMesh, Mesh
 
 def instruction_set() -> str: ...
 def project(
     *,
     boxes: Boxes,
-    meshes: dict[int, Mesh],
+    meshes: Mapping[int, Mesh | DeviceMesh],
     camera: Camera,
     previous_world_from_box: F32,
     previous_camera: Camera,
-    targets: dict[str, NDArray[Any]],
+    targets: Mapping[str, NDArray[Any] | DeviceArray],
     threads: int,
+    device: str,
 ) -> U32: ...
 def build_bvh(vertices: F32, triangles: U32) -> tuple[U32, F32, U32]: ...
 def recycled_array(dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]: ...
 def paint(keys: U32, normals: F32 | None = None, light: tuple[float, ...] = ...) -> U8: ...
+
+has_cuda: bool
+
+def describe_device(device: str) -> str: ...
+def synchronize(device: str) -> None: ...
+
+class DeviceMemory:
+    def __init__(self, device: str, size: int) -> None: ...
+    @property
+    def address(self) -> int: ...
+    def upload(self, source: NDArray[Any]) -> None: ...
+    def download(self, target: NDArray[Any]) -> None: ...
+    def hand_over(self, stream: int) -> None: ...
+    def lend(self, shape: tuple[int, ...], code: int, bits: int, versioned: bool) -> object: ...

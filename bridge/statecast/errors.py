@@ -7,3 +7,7 @@ class StatecastError(Exception):
 
 class InputError(StatecastError, ValueError):
     """An argument, message or file is malformed, or past a limit."""
+
+
+class DeviceError(StatecastError):
+    """A GPU is missing, or has failed."""

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "projector/build_bvh.h"
+#include "projector/dlpack.h"
 #include "projector/paint.h"
 #include "projector/project.h"
 #include "projector/recycler.h"
@@ -22,28 +23,34 @@ const Element* field(py::handle boxes, const char* name, Shape shape) {
   return borrow<const Element>(boxes.attr(name), shape, name);
 }
 
-template <class Element>
-Element* optional_target(const py::dict& targets, const char* name, Shape shape) {
-  return targets.contains(name) ? borrow<Element>(targets[name], shape, name) : nullptr;
-}
-
-Maps maps_of(const py::dict& targets, py::ssize_t height, py::ssize_t width) {
-  return {borrow<uint32_t>(targets["identity"], {height, width}, "identity"),
-          borrow<uint32_t>(targets["semantic"], {height, width}, "semantic"),
-          borrow<uint8_t>(targets["direction"], {height, width}, "direction"),
-          borrow<float>(targets["depth"], {height, width}, "depth"),
-          optional_target<uint32_t>(targets, "part", {height, width}),
-          optional_target<uint32_t>(targets, "bone", {height, width}),
-          optional_target<float>(targets, "normal", {height, width, 3}),
-          optional_target<float>(targets, "local", {height, width, 3}),
-          optional_target<float>(targets, "motion", {height, width, 2})};
+// With a device, they are `DeviceArray`s.
+Maps maps_of(const py::dict& targets, py::ssize_t height, py::ssize_t width, const Device* device) {
+  const auto find = [&]<class Element>(Element*& map, const char* name, Shape shape) {
+    map = device ? borrow_on<Element>(*device, targets[name], shape, name)
+                 : borrow<Element>(targets[name], shape, name);
+  };
+  Maps maps{};
+  find(maps.identity, "identity", {height, width});
+  find(maps.semantic, "semantic", {height, width});
+  find(maps.direction, "direction", {height, width});
+  find(maps.depth, "depth", {height, width});
+  if (targets.contains("part")) find(maps.part, "part", {height, width});
+  if (targets.contains("bone")) find(maps.bone, "bone", {height, width});
+  if (targets.contains("normal")) find(maps.normal, "normal", {height, width, 3});
+  if (targets.contains("local")) find(maps.local, "local", {height, width, 3});
+  if (targets.contains("motion")) find(maps.motion, "motion", {height, width, 2});
+  return maps;
 }
 
 py::array_t<uint32_t> project_boxes(py::handle boxes, const py::dict& meshes, py::handle camera,
                                     py::handle previous_world_from_box, py::handle previous_camera,
-                                    const py::dict& targets, int threads) {
+                                    const py::dict& targets, int threads,
+                                    const std::string& device_name) {
+  Device* device = device_name == "cpu" ? nullptr : &device_named(device_name);
   std::vector<Mesh> by_kind(meshes.empty() ? 0 : py::len(boxes.attr("kind_names")));
-  for (const auto& [kind, mesh] : meshes) by_kind.at(kind.cast<size_t>()) = mesh_of(mesh);
+  for (const auto& [kind, mesh] : meshes) {
+    by_kind.at(kind.cast<size_t>()) = device ? mesh_on(*device, mesh) : mesh_of(mesh);
+  }
   const py::ssize_t n = py::len(boxes);
   const Parts parts{size_t(n),
                     field<uint32_t>(boxes, "ids", {n}),
@@ -56,12 +63,18 @@ py::array_t<uint32_t> project_boxes(py::handle boxes, const py::dict& meshes, py
                     field<uint32_t>(boxes, "kind_index", {n}),
                     by_kind};
   const View view = view_of(camera);
-  const Job job{parts, view, view_of(previous_camera), maps_of(targets, view.height, view.width),
+  Affine camera_axes = view.world_from_camera;
+  for (Double3& axis : camera_axes.axes) axis = normalized(axis);
+  const Job job{parts,
+                view,
+                previous_camera.is(camera) ? view : view_of(previous_camera),
+                camera_axes,
+                maps_of(targets, view.height, view.width, device),
                 threads};
   std::vector<uint32_t> left_out;
   {
     py::gil_scoped_release released;
-    left_out = project(job);
+    left_out = device ? project_on(*device, job) : project(job);
   }
   return py::array_t<uint32_t>(left_out.size(), left_out.data());
 }
@@ -123,15 +136,63 @@ py::array paint_keys(const py::array& keys, py::handle normals, std::array<float
   return rgb;
 }
 
+void require_same_size(const DeviceMemory& memory, const py::array& array) {
+  require(size_t(array.nbytes()) == memory.bytes && (array.flags() & py::array::c_style),
+          "the array has the wrong size or strides");
+}
+
+void bind_devices(py::module_& module) {
+  using Memory = std::shared_ptr<DeviceMemory>;
+  const py::call_guard<py::gil_scoped_release> unlocked;
+  translate_device_errors();
+#if defined(STATECAST_HAS_CUDA)
+  module.attr("has_cuda") = true;
+#else
+  module.attr("has_cuda") = false;
+#endif
+  module.def(
+      "describe_device", [](std::string name) { return device_named(name).description(); },
+      unlocked);
+  module.def("synchronize", [](std::string name) { device_named(name).synchronize(); }, unlocked);
+  py::class_<DeviceMemory, Memory>(module, "DeviceMemory")
+      .def(py::init([](std::string name, size_t bytes) {
+        return std::make_shared<DeviceMemory>(device_named(name), bytes);
+      }))
+      .def_property_readonly("address", [](DeviceMemory& memory) { return uintptr_t(memory.data); })
+      .def("upload",
+           [](DeviceMemory& memory, const py::array& source) {
+             require_same_size(memory, source);
+             const void* from = source.data();
+             py::gil_scoped_release released;
+             memory.device.upload(memory.data, from, memory.bytes);
+           })
+      .def("download",
+           [](DeviceMemory& memory, py::array target) {
+             require_same_size(memory, target);
+             void* to = target.mutable_data();
+             py::gil_scoped_release released;
+             memory.device.download(to, memory.data, memory.bytes);
+           })
+      .def("hand_over",
+           [](DeviceMemory& memory, uintptr_t stream) { memory.device.hand_over(stream); })
+      .def("lend", [](Memory memory, std::vector<int64_t> shape, uint8_t code, uint8_t bits,
+                      bool versioned) {
+        return versioned ? dlpack::lend<dlpack::Versioned>(memory, shape, code, bits)
+                         : dlpack::lend<dlpack::Legacy>(memory, shape, code, bits);
+      });
+}
+
 }  // namespace
 }  // namespace statecast
 
 PYBIND11_MODULE(_projector, module) {
   using namespace statecast;
   module.doc() = "The kernels behind statecast.projector.";
+  bind_devices(module);
   module.def("instruction_set", instruction_set);
   module.def("project", project_boxes, py::kw_only(), "boxes"_a, "meshes"_a, "camera"_a,
-             "previous_world_from_box"_a, "previous_camera"_a, "targets"_a, "threads"_a);
+             "previous_world_from_box"_a, "previous_camera"_a, "targets"_a, "threads"_a,
+             "device"_a);
   module.def("build_bvh", build_mesh, "vertices"_a, "triangles"_a);
   module.def("recycled_array", recycled_array, "dtype"_a, "shape"_a);
   module.def("paint", paint_keys, "keys"_a, "normals"_a = py::none(),

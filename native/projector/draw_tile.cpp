@@ -1,254 +1,239 @@
-// Casts the rays of one tile at its boxes, front to back, a row of lanes at a time.
+// Draws one tile: its large boxes, then those small ones that the large do not hide, front to back.
 //
-// A pixel keeps the hit with the least (depth, id, row). A hit's depth depends only on its box and
-// its pixel, and a box is passed over only where it would lose, so order cannot change a map.
-#include "projector/slabs.h"
+// Boxes go through in batches. Each is first tested against the depths of the blocks that it may
+// touch, and leaves a packet for each block where it might show. Only boxes with packets are set
+// up, side by side in lanes, and then one loop casts every packet's rays.
 #include "projector/tile.h"
-#include "shared/trace.h"
 
 STATECAST_KERNELS_BEGIN
 namespace {
 
-// Hidden boxes, in a row, after which it pays to ask whether the whole tile is covered.
-constexpr int kHiddenRun = 4;
-constexpr int kLargeFrame = 1 << 19;  // Pixels.
-constexpr size_t kCacheLine = 64;
+constexpr int kBatch = 16;
+// A batch with this many packets is drawn at once, so that it can hide what comes next.
+constexpr int kEnoughPackets = Tile::kBlocks;
+// Hidden boxes, after which it pays to find the depth that covers the whole tile.
+constexpr int kHiddenRun = 32;
+constexpr int kDepthSlices = 64;
 
-// What a box writes where it wins.
-struct Stamp {
-  uint32_t id, label, part;
-  float nearest;
+struct Packet {
+  uint16_t slot, block;
 };
 
-// A `PixelAffine` along one direction.
-struct Ramp {
-  float base, per_x, per_y;
-};
+// The plain boxes of a batch, with an array for each number.
+struct PlainBoxes {
+  float slope[3][3][kBatch], low[3][kBatch], high[3][kBatch], normal[3][3][kBatch];
+  float nearest[kBatch];
+  uint32_t id[kBatch], label[kBatch];
+  int32_t unusual[kBatch];  // Flat, or around the eye: `PlacedPart` knows what to do.
 
-// A slab as a view's rays meet it. The ray's origin has already been taken from `low` and `high`,
-// except for the part of it that varies over the frame.
-struct SlabRamps {
-  Ramp slope, shift;
-  float low, high;
-  Float3 world_normal;
-};
-
-STATECAST_INLINE F at(const Ramp& ramp, F x, F y) {
-  return mul_add(x, ramp.per_x, mul_add(y, ramp.per_y, ramp.base));
-}
-
-STATECAST_INLINE F centres_from(int x) { return to_float(lane_index() + x) + 0.5f; }
-
-// Records the hits that beat what the tile holds, and returns which those are.
-STATECAST_INLINE Mask keep_nearest(Tile& tile, int offset, const Stamp& stamp, Mask hit, F t) {
-  t = max(t, stamp.nearest);  // Rounding must not break the promise that boxes are skipped on.
-  const F depth = load(tile.depth + offset);
-  const U id = load(tile.id + offset), part = load(tile.part + offset);
-  Mask wins = hit & (t < depth);
-  if (const Mask tied = hit & (t == depth); any(tied)) [[unlikely]] {
-    wins |= tied & ((stamp.id < id) | ((stamp.id == id) & (stamp.part < part)));
-  }
-  store(tile.depth + offset, select(wins, t, depth));
-  store(tile.id + offset, select(wins, splat(stamp.id), id));
-  store(tile.label + offset, select(wins, splat(stamp.label), load(tile.label + offset)));
-  store(tile.part + offset, select(wins, splat(stamp.part), part));
-  return wins;
-}
-
-STATECAST_INLINE void keep_normal(Tile& tile, int offset, Mask wins, F3 normal) {
-  float *x = tile.normal[0] + offset, *y = tile.normal[1] + offset, *z = tile.normal[2] + offset;
-  store(x, select(wins, normal.x, load(x)));
-  store(y, select(wins, normal.y, load(y)));
-  store(z, select(wins, normal.z, load(z)));
-}
-
-// Whether every pixel of `rect` already holds something nearer than `depth`.
-STATECAST_INLINE bool is_covered(const Tile& tile, PixelRect rect, float depth) {
-  for (int x = rect.x0; x < rect.x1; x += kLanes) {
-    const float* column = tile.depth + tile.offset(x, rect.y0);
-    F farthest = load(column);
-    for (int row = 1; row < rect.y1 - rect.y0; ++row) {
-      farthest = max(farthest, load(column + row * Tile::kStride));
+  // The same arithmetic as `PlacedPart`'s, in a loop that the compiler turns into lanes.
+  template <bool kNormals>
+  STATECAST_INLINE void set_up(const Job& __restrict job, const uint32_t* rows) {
+    const Parts& parts = job.parts;
+    float poses[12][kBatch], velocities[3][kBatch];
+    uint32_t categories[kBatch];
+    for (int first = 0; first < kBatch; first += kLanes) {
+      F pose[12];
+      load_poses(pose, [&](int lane) { return parts.pose(rows[first + lane]); });
+      for (int k = 0; k < 12; ++k) store(poses[k] + first, pose[k]);
     }
-    if (any((farthest >= depth) & (lane_index() < rect.x1 - x))) return false;
-  }
-  return true;
-}
-
-// `kPlain` is the usual case: three slabs, and a pinhole camera with upright clip planes.
-template <bool kPlain, bool kNormals>
-void draw_slabs(Tile& tile, PixelRect rect, const View& view, const Slabs& slabs,
-                const Stamp stamp) {
-  const int count = kPlain ? 3 : slabs.count;
-  SlabRamps ramps[kPlain ? 3 : 4];
-  for (int i = 0; i < count; ++i) {
-    const auto& [n, low, high] = slabs.slabs[i];
-    const auto &o = view.origin, &d = view.direction;
-    const double start = dot(n, o.base);
-    ramps[i] = {{float(dot(n, d.base)), float(dot(n, d.per_x)), float(dot(n, d.per_y))},
-                {0, float(dot(n, o.per_x)), float(dot(n, o.per_y))},
-                float(low - start),
-                float(high - start),
-                kNormals ? narrow(normalized(view.camera_from_world.transposed(n))) : Float3{}};
-  }
-  const float middle_x = 0.5f * view.width, middle_y = 0.5f * view.height;
-  const Interval clip{splat(float(view.near)), splat(float(view.far))};
-
-  for (int left = rect.x0; left < rect.x1; left += kLanes) {
-    const F x = centres_from(left) - middle_x;
-    F y = splat(rect.y0 + 0.5f - middle_y);
-    const int end = tile.offset(left, rect.y1);
-    for (int offset = tile.offset(left, rect.y0); offset < end; offset += Tile::kStride, y += 1) {
-      Interval inside{splat(-kInfinity), splat(kInfinity)};
-      F3 normal{};
-#pragma GCC unroll 3
-      for (int i = 0; i < count; ++i) {
-        const SlabRamps& slab = ramps[i];
-        const F slope = at(slab.slope, x, y), shift = kPlain ? F{} : at(slab.shift, x, y);
-        const F before = inside.near;
-        inside = clip_to_slab(inside, slab.low - shift, slab.high - shift, slope);
+    for (int i = 0; i < kBatch; ++i) {
+      id[i] = parts.ids[rows[i]], categories[i] = parts.category_index[rows[i]];
+      const Float3 v = parts.velocity(rows[i]);
+      velocities[0][i] = v.x, velocities[1][i] = v.y, velocities[2][i] = v.z;
+    }
+    STATECAST_UNROLL(1)
+    for (int i = 0; i < kBatch; ++i) {
+      label[i] =
+          label_of(job, categories[i], {velocities[0][i], velocities[1][i], velocities[2][i]});
+    }
+    STATECAST_UNROLL(1)
+    for (int i = 0; i < kBatch; ++i) {
+      const auto column = [&](int k) {
+        return Double3{poses[k][i], poses[4 + k][i], poses[8 + k][i]};
+      };
+      const Affine box =
+          job.view.camera_from_world * Affine{{column(0), column(1), column(2)}, column(3)};
+      const BoxFaces faces(box);
+      bool holds_eye = true;
+      STATECAST_UNROLL(3)
+      for (int k = 0; k < 3; ++k) {
+        const Slab slab = slab_across(faces.normals[k], box, job.view);
+        slope[k][0][i] = slab.slope.base, slope[k][1][i] = slab.slope.per_x;
+        slope[k][2][i] = slab.slope.per_y, low[k][i] = slab.low, high[k][i] = slab.high;
         if constexpr (kNormals) {
-          const F3 facing = splat(slab.world_normal) * copysign(splat(1.0f), -slope);
-          normal = select(inside.near > before, facing, normal);
+          const Float3 n = slab.world_normal;
+          normal[k][0][i] = n.x, normal[k][1][i] = n.y, normal[k][2][i] = n.z;
         }
+        holds_eye &= slab.holds_eye();
       }
-      // Only the face that a ray enters by counts, so a box around the camera is not drawn.
-      const Interval seen = kPlain ? clip : visible_depths(view, x + middle_x, y + middle_y);
-      const Mask hit = (inside.near >= seen.near) & (inside.near <= min(inside.far, seen.far));
-      const Mask wins = keep_nearest(tile, offset, stamp, hit, inside.near);
-      if constexpr (kNormals) keep_normal(tile, offset, wins, normal);
+      nearest[i] = nearest_of(job.view, box);
+      unusual[i] = faces.flat | holds_eye;
     }
   }
-}
 
-template <bool kNormals>
-void draw_box(Tile& tile, PixelRect rect, const View& view, const Affine& camera_from_box,
-              const Stamp& stamp) {
-  const Slabs slabs(camera_from_box);
-  if (slabs.count == 0 || (view.pinhole && slabs.hold_origin())) return;
-  if (slabs.count == 3 && view.pinhole && !view.oblique) {
-    draw_slabs<true, kNormals>(tile, rect, view, slabs, stamp);
-  } else {
-    draw_slabs<false, kNormals>(tile, rect, view, slabs, stamp);
+  template <bool kNormals>
+  STATECAST_INLINE Slab slab(int k, int i) const {
+    return {{slope[k][0][i], slope[k][1][i], slope[k][2][i]},
+            {},
+            low[k][i],
+            high[k][i],
+            kNormals ? Float3{normal[k][0][i], normal[k][1][i], normal[k][2][i]} : Float3{}};
   }
-}
+};
 
 template <bool kNormals>
-void draw_proxy(Tile& tile, PixelRect rect, const View& view, const Affine& camera_from_box,
-                const Mesh& mesh, const Stamp& stamp) {
-  const std::optional<Affine> box_from_camera = invert_box(camera_from_box);
-  if (!box_from_camera) return;
-  const RayGrid grid = view.rays_in(*box_from_camera);
-  // The transpose of box_from_world carries normals into the world.
-  const Affine box_from_world = *box_from_camera * view.camera_from_world;
-  const F3 to_x = splat(narrow(box_from_world.axes[0]));
-  const F3 to_y = splat(narrow(box_from_world.axes[1]));
-  const F3 to_z = splat(narrow(box_from_world.axes[2]));
+class Painter {
+ public:
+  Painter(const Job& job, Tile& tile) : job_(job), tile_(tile) {}
 
-  for (int row = rect.y0; row < rect.y1; ++row) {
-    for (int left = rect.x0; left < rect.x1; left += kLanes) {
-      const int offset = tile.offset(left, row);
-      const F x = centres_from(left), y = splat(row + 0.5f), depth = load(tile.depth + offset);
-      Interval within = visible_depths(view, x, y);
-      within.far = min(within.far, depth);
-      const Mask open = (lane_index() < rect.x1 - left) & (depth >= stamp.nearest);
-      const MeshHit hit = closest_hit(mesh, rays_at(grid, x, y), within, open);
-      if (!any(hit.found)) continue;
-      const Mask wins = keep_nearest(tile, offset, stamp, hit.found, hit.t);
-      if constexpr (kNormals) {
-        const F3 normal{dot(to_x, hit.normal), dot(to_y, hit.normal), dot(to_z, hit.normal)};
-        keep_normal(tile, offset, wins, normalized(normal));
-      }
+  // No pixel of the tile is deeper. It is brought up to date only now and then.
+  float horizon = kInfinity;
+
+  STATECAST_INLINE void offer(const Footprint& box) {
+    const PixelRect rect = intersect(box.pixels(), tile_.pixels);
+    if (rect.empty()) return;
+    const unsigned x0 = unsigned(rect.x0 - tile_.pixels.x0) / Tile::kBlockWidth;
+    const unsigned x1 = unsigned(rect.x1 - 1 - tile_.pixels.x0) / Tile::kBlockWidth;
+    const unsigned y0 = unsigned(rect.y0 - tile_.pixels.y0) / Tile::kBlockHeight;
+    const unsigned y1 = unsigned(rect.y1 - 1 - tile_.pixels.y0) / Tile::kBlockHeight;
+    const F nearest = splat(box.nearest);
+    const uint16_t slot = uint16_t(boxes_);
+    int end = starts_[slot];
+    // One loop for the whole rectangle, since each loop's end is a branch that is hard to foresee.
+    for (unsigned x = x0, line = y0 * Tile::kAcross, left = (x1 - x0 + 1) * (y1 - y0 + 1); left > 0;
+         --left) {
+      packets_[end] = {slot, uint16_t(line + x)};
+      end += any(tile_.blocks[line + x].depth >= nearest);
+      line += x == x1 ? Tile::kAcross : 0;
+      x = x == x1 ? x0 : x + 1;
+    }
+    if (end == starts_[slot]) {
+      if (++hidden_ % kHiddenRun == 0) horizon = tile_.farthest();
+      return;
+    }
+    const Parts& parts = job_.parts;
+    const size_t row = rows_[slot] = box.row;
+    __builtin_prefetch(parts.pose(row)), __builtin_prefetch(parts.pose(row) + 11);
+    __builtin_prefetch(parts.velocities + 3 * row);
+    __builtin_prefetch(parts.ids + row), __builtin_prefetch(parts.category_index + row);
+    starts_[++boxes_] = end;
+    if (boxes_ == kBatch || end >= kEnoughPackets) flush();
+  }
+
+  __attribute__((noinline)) void flush() {
+    if (boxes_ == 0) return;
+    const bool pinhole = job_.view.pinhole && !job_.view.oblique;
+    if (pinhole) {
+      std::fill(rows_ + boxes_, rows_ + kBatch, rows_[0]);
+      plain_.template set_up<kNormals>(job_, rows_);
+    }
+    int drawn = 0;
+    for (int slot = 0; slot < boxes_; ++slot) {
+      if (pinhole && !plain_.unusual[slot] && !job_.parts.mesh(rows_[slot])) continue;
+      draw_plain(drawn, starts_[slot]);
+      draw_any(slot);
+      drawn = starts_[slot + 1];
+    }
+    draw_plain(drawn, starts_[boxes_]);
+    boxes_ = 0;
+  }
+
+ private:
+  __attribute__((noinline)) void draw_plain(int first, int end) {
+    const View& view = job_.view;
+    const Interval seen{splat(float(view.near)), splat(float(view.far))};
+    const F middle_x = splat(0.5f * view.width), middle_y = splat(0.5f * view.height);
+    Tile& tile = tile_;
+    for (int i = first; i < end; ++i) {
+      const size_t slot = packets_[i].slot, block = packets_[i].block;
+      const Slab slabs[3] = {plain_.template slab<kNormals>(0, slot),
+                             plain_.template slab<kNormals>(1, slot),
+                             plain_.template slab<kNormals>(2, slot)};
+      const Stamp stamp{plain_.id[slot], plain_.label[slot], rows_[slot] + 1, plain_.nearest[slot]};
+      draw_slabs<true>(tile.blocks[block], kNormals ? tile.normals + block : nullptr, slabs, 3,
+                       stamp, tile.x[block % Tile::kAcross] - middle_x,
+                       tile.y[block / Tile::kAcross] - middle_y, seen);
     }
   }
+
+  __attribute__((noinline)) void draw_any(int slot) {
+    const PlacedPart part(job_, rows_[slot]);
+    if (part.shape == PlacedPart::kNothing) return;
+    for (int i = starts_[slot]; i < starts_[slot + 1]; ++i) {
+      const int block = packets_[i].block;
+      const F x = tile_.x[block % Tile::kAcross], y = tile_.y[block / Tile::kAcross];
+      part.draw(tile_.blocks[block], kNormals ? tile_.normals + block : nullptr, job_.view, x, y,
+                visible_depths(job_.view, x, y));
+    }
+  }
+
+  const Job& job_;
+  Tile& tile_;
+  int boxes_ = 0, hidden_ = 0;
+  uint32_t rows_[kBatch];
+  int starts_[kBatch + 1] = {};  // Of each slot's packets.
+  Packet packets_[kEnoughPackets + Tile::kBlocks];
+  alignas(64) PlainBoxes plain_;
+};
+
+// A tile's small boxes that are no deeper than `horizon`. They are sorted only into slices of
+// depth, which is enough for the near to hide the far. The result lasts until the next call.
+std::span<const Footprint> collect(std::span<const Run> runs, size_t tile, float horizon) {
+  thread_local std::vector<Footprint> threads_room;
+  size_t most = 0;
+  for (const Run& run : runs) most += run.in_tile(tile).size();
+  if (threads_room.size() < 2 * most) threads_room.resize(2 * most);
+  Footprint *found = threads_room.data(), *sorted = found + most;
+  size_t count = 0;
+  uint32_t least = UINT32_MAX, greatest = 0;
+  for (const Run& run : runs) {
+    for (const Footprint& box : run.in_tile(tile)) {
+      found[count] = box;
+      count += box.nearest <= horizon;
+      const uint32_t order = depth_order(box.nearest);
+      least = std::min(least, order), greatest = std::max(greatest, order);
+    }
+  }
+  if (count <= kBatch) return {found, count};
+
+  greatest = std::min(greatest, depth_order(horizon + 0.0f));  // Adding makes -0 the greater zero.
+  const int shift = std::bit_width((greatest - least) / kDepthSlices);
+  const auto slice = [&](const Footprint& box) {
+    return (depth_order(box.nearest) - least) >> shift;
+  };
+  std::array<uint32_t, kDepthSlices> places{};
+  for (const Footprint& box : std::span(found, count)) ++places[slice(box)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0u);
+  for (const Footprint& box : std::span(found, count)) sorted[places[slice(box)]++] = box;
+  return {sorted, count};
 }
 
 template <bool kNormals>
-void draw_parts(Tile& tile, const Job& job, const Bins& bins, const uint32_t* labels,
+void draw_parts(Tile& tile, const Job& job, const TileLists& large, std::span<const Run> runs,
                 size_t index) {
-  const Parts& parts = job.parts;
-  int hidden = 0;
-  const std::span<const uint32_t> entries = bins.entries(index);
-  for (size_t i = 0; i < entries.size(); ++i) {
-    // In a large scene, each box's numbers are otherwise several cache misses.
-    if (i + 4 < entries.size()) __builtin_prefetch(&bins[entries[i + 4]]);
-    if (i + 2 < entries.size()) {
-      const size_t row = bins[entries[i + 2]].row;
-      __builtin_prefetch(parts.world_from_box + 12 * row);
-      __builtin_prefetch(parts.world_from_box + 12 * row + 11);
-      for (auto* array : {parts.ids, parts.kind_index, labels}) __builtin_prefetch(array + row);
-    }
-    const Footprint& box = bins[entries[i]];
-    const PixelRect rect = intersect(box.pixels(), tile.pixels);
-    if (rect.empty() || is_covered(tile, rect, box.nearest)) {
-      if (++hidden % kHiddenRun == 0 && is_covered(tile, tile.pixels, box.nearest)) return;
-      continue;
-    }
-    hidden = 0;
-    const Stamp stamp{parts.ids[box.row], labels[box.row], box.row + 1, box.nearest};
-    const Affine camera_from_box =
-        job.view.camera_from_world * Affine::from_rows(parts.world_from_box + 12 * size_t(box.row));
-    const uint32_t kind = parts.kind_index[box.row];
-    if (kind < parts.meshes.size() && parts.meshes[kind].nodes) {
-      draw_proxy<kNormals>(tile, rect, job.view, camera_from_box, parts.meshes[kind], stamp);
-    } else {
-      draw_box<kNormals>(tile, rect, job.view, camera_from_box, stamp);
-    }
+  Painter<kNormals> painter(job, tile);
+  for (const uint32_t entry : large.entries(index)) {
+    if (large[entry].nearest > painter.horizon) break;
+    painter.offer(large[entry]);
   }
-}
-
-void clear(Tile& tile, bool normals) {
-  for (int i = 0; i < Tile::kSize; i += kLanes) store(tile.depth + i, splat(kInfinity));
-  std::memset(tile.id, 0, sizeof tile.id);
-  std::memset(tile.label, 0, sizeof tile.label);
-  std::memset(tile.part, 0, sizeof tile.part);
-  if (normals) std::memset(tile.normal, 0, sizeof tile.normal);
-}
-
-// Maps too large to stay in a core's cache are written past it, where they fill whole lines.
-STATECAST_INLINE void copy_row(void* to, const void* from, size_t bytes, bool large) {
-  if (!large || (reinterpret_cast<uintptr_t>(to) | bytes) % kCacheLine != 0) {
-    std::memcpy(to, from, bytes);
-    return;
+  if (!large.entries(index).empty() && runs.size() > 1) {
+    painter.flush();
+    painter.horizon = tile.farthest();
   }
-  for (size_t i = 0; i < bytes; i += sizeof(U)) {
-    stream(static_cast<char*>(to) + i, load_as<U>(static_cast<const char*>(from) + i));
+  for (const Footprint& box : collect(runs, index, painter.horizon)) {
+    if (box.nearest <= painter.horizon) painter.offer(box);
   }
-}
-
-void write_maps(const Tile& tile, const Job& job) {
-  const bool large = job.view.width * job.view.height >= kLargeFrame;
-  const size_t width = tile.pixels.x1 - tile.pixels.x0;
-  for (int y = tile.pixels.y0; y < tile.pixels.y1; ++y) {
-    const int from = tile.offset(tile.pixels.x0, y);
-    const size_t to = size_t(y) * job.view.width + tile.pixels.x0;
-    uint32_t semantic[Tile::kWidth];
-    uint8_t direction[Tile::kWidth];
-    for (int x = 0; x < Tile::kWidth; ++x) {
-      semantic[x] = tile.label[from + x] >> kDirectionBits;
-      direction[x] = tile.label[from + x] & ((1 << kDirectionBits) - 1);
-    }
-    copy_row(job.maps.identity + to, tile.id + from, width * sizeof(uint32_t), large);
-    copy_row(job.maps.semantic + to, semantic, width * sizeof(uint32_t), large);
-    copy_row(job.maps.direction + to, direction, width, large);
-    copy_row(job.maps.depth + to, tile.depth + from, width * sizeof(float), large);
-  }
-  finish_streaming();
+  painter.flush();
 }
 
 }  // namespace
 
-void draw_tile(const Job& job, const Bins& bins, const uint32_t* labels, size_t index) {
-  Tile tile;
-  tile.pixels = bins.pixels(index);
-  clear(tile, job.maps.normal);
-  if (job.maps.normal) {
-    draw_parts<true>(tile, job, bins, labels, index);
-  } else {
-    draw_parts<false>(tile, job, bins, labels, index);
-  }
+void draw_tile(const Job& job, const TileLists& large, std::span<const Run> runs, size_t index) {
+  Tile tile(large.pixels(index), job.maps.normal);
+  (job.maps.normal ? draw_parts<true> : draw_parts<false>)(tile, job, large, runs, index);
   write_maps(tile, job);
-  write_surface_maps(job, tile);
+  if (SurfaceWriter::is_needed(job.maps)) write_surface_maps(tile, job);
 }
 
 STATECAST_KERNELS_END

@@ -5,50 +5,57 @@
 // depth whatever the sizes of their boxes, which the tie rule depends on.
 #pragma once
 
-#include "shared/geometry.h"
+#include "shared/view.h"
 
 namespace statecast {
 
-// The points p with low <= dot(normal, p) <= high.
-struct Slab {
-  Double3 normal;
-  double low, high;
+// A `PixelAffine` along one direction.
+struct Ramp {
+  float base, per_x, per_y;
 };
 
-struct Slabs {
-  Slab slabs[4];
-  int count = 0;  // Zero for a line or a point.
+// A slab as a view's rays meet it. The ray's origin has already been taken from `low` and `high`,
+// except for `shift`, the part of it that varies over the frame.
+struct Slab {
+  Ramp slope, shift;
+  float low, high;
+  Float3 world_normal;
 
-  explicit Slabs(const Affine& box) {
-    const BoxFaces faces(box);
-    if (!(faces.largest_area > 0)) return;
-    if (!faces.flat) {
-      for (const Double3& normal : faces.normals) add(box, normal);
-      return;
-    }
+  // For a pinhole camera.
+  STATECAST_INLINE bool holds_eye() const { return (low < 0) & (0 < high); }
+};
+
+// The thinnest slab across `direction` that holds the box. It has no branch, so that a loop over
+// boxes vectorises.
+STATECAST_INLINE Slab slab_across(Double3 direction, const Affine& box, const View& view) {
+  const Double3 n = normalized(direction), along = box.transposed(n);
+  const auto &o = view.origin, &d = view.direction;
+  const double middle = dot(n, box.origin), start = dot(n, o.base);
+  const double reach = std::abs(along.x) + std::abs(along.y) + std::abs(along.z);
+  return {{float(dot(n, d.base)), float(dot(n, d.per_x)), float(dot(n, d.per_y))},
+          {0, float(dot(n, o.per_x)), float(dot(n, o.per_y))},
+          float(middle - reach - start),
+          float(middle + reach - start),
+          narrow(normalized(view.camera_from_world.transposed(n)))};
+}
+
+// Writes up to four slabs, and returns how many: none for a line or a point.
+STATECAST_INLINE int slabs_of(const Affine& box, const View& view, Slab* slabs) {
+  const BoxFaces faces(box);
+  if (!(faces.largest_area > 0)) return 0;
+  int count = 0;
+  const auto add = [&](Double3 direction) {
+    if (dot(direction, direction) > 0) slabs[count++] = slab_across(direction, box, view);
+  };
+  if (faces.flat) {
     // Its plane, and a slab along each axis in that plane: a parallelogram or a hexagon.
     const Double3 normal = faces.normals[faces.largest];
-    add(box, normal);
-    for (const Double3& axis : box.axes) add(box, cross(normal, axis));
+    add(normal);
+    for (const Double3& axis : box.axes) add(cross(normal, axis));
+  } else {
+    for (const Double3& normal : faces.normals) add(normal);
   }
-
-  const Slab* begin() const { return slabs; }
-  const Slab* end() const { return slabs + count; }
-
-  bool hold_origin() const {
-    return std::all_of(begin(), end(), [](const Slab& s) { return s.low <= 0 && 0 <= s.high; });
-  }
-
- private:
-  // The thinnest slab across `direction` that holds the box.
-  void add(const Affine& box, Double3 direction) {
-    const double size = length(direction);
-    if (!(size > 0)) return;
-    const Double3 normal = direction * (1 / size), along = box.transposed(normal);
-    const double middle = dot(normal, box.origin);
-    const double reach = std::abs(along.x) + std::abs(along.y) + std::abs(along.z);
-    slabs[count++] = {normal, middle - reach, middle + reach};
-  }
-};
+  return count;
+}
 
 }  // namespace statecast

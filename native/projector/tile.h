@@ -1,34 +1,122 @@
-// The piece of a frame that one thread draws at a time. It stays in cache until it is finished.
+// The piece of a frame that one thread draws at a time. It stays in the nearest cache until it is
+// finished. For the CPU's kernel files only.
 #pragma once
 
-#include "projector/project.h"
-#include "shared/bins.h"
-#include "shared/isa.h"
+#include "projector/hits.h"
+#include "projector/quads.h"
+#include "projector/surface_maps.h"
+#include "projector/tiling.h"
 
-namespace statecast {
+STATECAST_KERNELS_BEGIN
 
-inline constexpr int kDirectionBits = 3;  // A label is semantic << kDirectionBits | direction.
-
+// Lanes cover a block of pixels, since a small box fills more of that than it does of a row.
 struct Tile {
-  static constexpr int kWidth = 128, kHeight = 32;
-  // Lanes start at a box's left edge, wherever that is, and may run into the spare columns.
-  static constexpr int kStride = kWidth + 16, kSize = kStride * kHeight;
+  static constexpr int kBlockWidth = 4, kBlockHeight = kLanes / kBlockWidth;
+  static constexpr int kAcross = kTileWidth / kBlockWidth, kDown = kTileHeight / kBlockHeight;
+  static constexpr int kBlocks = kAcross * kDown;
 
-  alignas(64) float depth[kSize];
-  alignas(64) uint32_t id[kSize];
-  alignas(64) uint32_t label[kSize];
-  alignas(64) uint32_t part[kSize];    // The row plus one.
-  alignas(64) float normal[3][kSize];  // Only if that map is wanted.
+  Kept blocks[kBlocks];
+  F x[kAcross], y[kDown];  // The centres of the pixels in each column and row of blocks.
+  F3 normals[kBlocks];     // Only if that map is wanted.
   PixelRect pixels;
 
-  int offset(int x, int y) const { return (y - pixels.y0) * kStride + (x - pixels.x0); }
+  STATECAST_INLINE Tile(PixelRect pixels, bool with_normals) : pixels(pixels) {
+    const F right = to_float(lane_index() % kBlockWidth + pixels.x0) + 0.5f;
+    const F down = to_float(lane_index() / kBlockWidth + pixels.y0) + 0.5f;
+    for (int i = 0; i < kAcross; ++i) x[i] = right + float(i * kBlockWidth);
+    for (int j = 0; j < kDown; ++j) y[j] = down + float(j * kBlockHeight);
+    // What lies outside the frame starts as covered.
+    const F open = splat(kInfinity);
+    for (int j = 0; j < kDown; ++j) {
+      const F row = select(y[j] < float(pixels.y1), open, -open);
+      for (int i = 0; i < kAcross; ++i) {
+        blocks[j * kAcross + i] = {select(x[i] < float(pixels.x1), row, -open), U{}, U{}, U{}};
+      }
+    }
+    if (with_normals) std::memset(normals, 0, sizeof normals);
+  }
+
+  STATECAST_INLINE float farthest() const {
+    F depths[4] = {blocks[0].depth, blocks[1].depth, blocks[2].depth, blocks[3].depth};
+    for (int i = 4; i < kBlocks; i += 4) {
+      for (int k = 0; k < 4; ++k) depths[k] = max(depths[k], blocks[i + k].depth);
+    }
+    return largest_lane(max(max(depths[0], depths[1]), max(depths[2], depths[3])));
+  }
+
+  // A run of lanes along a row of pixels, counted from the tile's corner.
+  template <class Lanes>
+  STATECAST_INLINE U row_of(Lanes Kept::* plane, int left, int row) const {
+    const Kept* first = blocks + row / kBlockHeight * kAcross + left / kBlockWidth;
+    return (U)join_quads([&](int i) {
+      return reinterpret_cast<const char*>(&(first[i].*plane)) +
+             row % kBlockHeight * 4 * kBlockWidth;
+    });
+  }
 };
 
-// Draws one of the bins' tiles into the job's maps. `labels` is (N,).
-STATECAST_DECLARE_KERNEL(void draw_tile(const Job& job, const Bins& bins, const uint32_t* labels,
-                                        size_t index))
+// Calls put(to, lanes) for each run of lanes in a row of the four maps.
+template <class Put>
+STATECAST_INLINE void put_row(const Tile& tile, int row, const Maps& maps, size_t start,
+                              const Put& put) {
+  uint32_t labels[kTileWidth];
+  uint8_t directions[kTileWidth];
+  for (int x = 0; x < kTileWidth; x += kLanes) store(labels + x, tile.row_of(&Kept::label, x, row));
+  for (int x = 0; x < kTileWidth; x += kLanes)
+    put(maps.identity + start + x, tile.row_of(&Kept::id, x, row));
+  for (int x = 0; x < kTileWidth; x += kLanes)
+    put(maps.depth + start + x, tile.row_of(&Kept::depth, x, row));
+  for (int x = 0; x < kTileWidth; x += kLanes)
+    put(maps.semantic + start + x, load(labels + x) >> kDirectionBits);
+  for (int x = 0; x < kTileWidth; ++x) directions[x] = labels[x] & ((1 << kDirectionBits) - 1);
+  for (int x = 0; x < kTileWidth; x += sizeof(U))
+    put(maps.direction + start + x, load_as<U>(directions + x));
+}
 
-// Writes the maps that are computed on request.
-void write_surface_maps(const Job& job, const Tile& tile);
+inline void write_maps(const Tile& tile, const Job& job) {
+  constexpr size_t kLargeFrame = 1 << 19;  // Pixels.
+  constexpr size_t kCacheLine = 64;
+  const Maps maps = job.maps;
+  const size_t stride = job.view.width, width = tile.pixels.x1 - tile.pixels.x0;
+  const int height = tile.pixels.y1 - tile.pixels.y0;
+  // Maps too large to stay in a core's cache are written past it, if they fill whole lines.
+  const uintptr_t places = uintptr_t(maps.identity) | uintptr_t(maps.semantic) |
+                           uintptr_t(maps.direction) | uintptr_t(maps.depth) | stride;
+  const bool past_cache = stride * job.view.height >= kLargeFrame && places % kCacheLine == 0;
+  const auto plainly = [](void* to, U lanes) { std::memcpy(to, &lanes, sizeof lanes); };
+  size_t start = tile.pixels.y0 * stride + tile.pixels.x0;
+  for (int row = 0; row < height; ++row, start += stride) {
+    if (width < kTileWidth) {
+      uint32_t identity[kTileWidth], semantic[kTileWidth];
+      uint8_t direction[kTileWidth];
+      float depth[kTileWidth];
+      put_row(tile, row, {identity, semantic, direction, depth}, 0, plainly);
+      std::copy_n(identity, width, maps.identity + start);
+      std::copy_n(semantic, width, maps.semantic + start);
+      std::copy_n(direction, width, maps.direction + start);
+      std::copy_n(depth, width, maps.depth + start);
+    } else if (past_cache) {
+      put_row(tile, row, maps, start, [](void* to, U lanes) { stream(to, lanes); });
+    } else {
+      put_row(tile, row, maps, start, plainly);
+    }
+  }
+  if (past_cache) finish_streaming();
+}
 
-}  // namespace statecast
+inline void write_surface_maps(const Tile& tile, const Job& job) {
+  SurfaceWriter writer;
+  const PixelRect rect = tile.pixels;
+  for (int y = 0; y < rect.y1 - rect.y0; ++y) {
+    for (int x = 0; x < rect.x1 - rect.x0; ++x) {
+      const int block = y / Tile::kBlockHeight * Tile::kAcross + x / Tile::kBlockWidth;
+      const int lane = y % Tile::kBlockHeight * Tile::kBlockWidth + x % Tile::kBlockWidth;
+      const Kept& kept = tile.blocks[block];
+      const F3& n = tile.normals[block];
+      const Float3 normal = job.maps.normal ? Float3{n.x[lane], n.y[lane], n.z[lane]} : Float3{};
+      writer.write(job, rect.x0 + x, rect.y0 + y, kept.part[lane], kept.depth[lane], normal);
+    }
+  }
+}
+
+STATECAST_KERNELS_END

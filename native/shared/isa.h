@@ -14,7 +14,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#define STATECAST_PRAGMA(text) _Pragma(#text)
+#include "shared/anywhere.h"
+
 #if defined(__clang__)
 #define STATECAST_TARGET_BEGIN(features) \
   STATECAST_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
@@ -25,7 +26,13 @@
 #define STATECAST_TARGET_END STATECAST_PRAGMA(GCC pop_options)
 #endif
 
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(__CUDACC__)
+#define STATECAST_KERNELS_BEGIN namespace statecast::cuda {
+#define STATECAST_KERNELS_END }
+#elif defined(STATECAST_TARGET_DEVICE)
+#define STATECAST_KERNELS_BEGIN namespace statecast::emulated {
+#define STATECAST_KERNELS_END }
+#elif defined(STATECAST_TARGET_AVX512)
 #define STATECAST_KERNELS_BEGIN                                                          \
   STATECAST_TARGET_BEGIN(                                                                \
       "avx2,fma,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl,avx512vbmi,avx512vpopcntdq") \
@@ -62,8 +69,6 @@
 #else
 #define STATECAST_DISPATCH(kernel) (::statecast::portable::kernel)
 #endif
-
-#define STATECAST_INLINE inline __attribute__((always_inline))
 
 namespace statecast {
 

@@ -1,15 +1,18 @@
 // Lanes of floats and integers, on the vector extensions of GCC and Clang. Arithmetic, comparisons,
 // shifts and lane[i] are the language's own, and a scalar operand is broadcast. For kernel files
-// only: see isa.h.
+// only: see isa.h. On a device there is one lane: see one_lane.h.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
 #include "shared/geometry.h"
 #include "shared/isa.h"
 
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(STATECAST_TARGET_DEVICE)
+#include "shared/one_lane.h"
+#elif defined(STATECAST_TARGET_AVX512)
 // GCC 12 warns of the undefined values that its own intrinsics start from.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -29,7 +32,9 @@
 
 STATECAST_KERNELS_BEGIN
 
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(STATECAST_TARGET_DEVICE)
+inline constexpr int kLanes = 1;
+#elif defined(STATECAST_TARGET_AVX512)
 inline constexpr int kLanes = 16;
 #elif defined(STATECAST_TARGET_AVX2)
 inline constexpr int kLanes = 8;
@@ -37,9 +42,15 @@ inline constexpr int kLanes = 8;
 inline constexpr int kLanes = 4;
 #endif
 
+#if defined(STATECAST_TARGET_DEVICE)
+using F = Lane<float>;
+using I = Lane<int32_t>;
+using U = Lane<uint32_t>;
+#else
 using F = float __attribute__((vector_size(4 * kLanes)));
 using I = int32_t __attribute__((vector_size(4 * kLanes)));
 using U = uint32_t __attribute__((vector_size(4 * kLanes)));
+#endif
 using Mask = I;  // All ones or all zeros in each lane, as a comparison gives.
 
 STATECAST_INLINE F splat(float value) { return value - F{}; }
@@ -48,7 +59,9 @@ STATECAST_INLINE U splat(uint32_t value) { return value - U{}; }
 
 // 0, 1, 2, ...
 STATECAST_INLINE I lane_index() {
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(STATECAST_TARGET_DEVICE)
+  return 0;
+#elif defined(STATECAST_TARGET_AVX512)
   return I{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 #elif defined(STATECAST_TARGET_AVX2)
   return I{0, 1, 2, 3, 4, 5, 6, 7};
@@ -61,15 +74,31 @@ STATECAST_INLINE I lane_index() {
 template <class Lanes>
 STATECAST_INLINE Lanes load_as(const void* from) {
   Lanes lanes;
+#if defined(__CUDA_ARCH__)
+  // Not knowing the alignment, a GPU would always read a byte at a time.
+  if (reinterpret_cast<uintptr_t>(from) % alignof(Lanes) == 0)
+    return *static_cast<const Lanes*>(from);
+#endif
   std::memcpy(&lanes, from, sizeof lanes);
   return lanes;
 }
+#if defined(STATECAST_TARGET_DEVICE)
+template <class Number>
+STATECAST_INLINE Lane<Number> load(const Number* from) {
+  return *from;
+}
+template <class Number>
+STATECAST_INLINE void store(Number* to, Lane<Number> lane) {
+  *to = lane[0];
+}
+#else
 STATECAST_INLINE F load(const float* from) { return load_as<F>(from); }
 STATECAST_INLINE I load(const int32_t* from) { return load_as<I>(from); }
 STATECAST_INLINE U load(const uint32_t* from) { return load_as<U>(from); }
 STATECAST_INLINE void store(float* to, F lanes) { std::memcpy(to, &lanes, sizeof lanes); }
 STATECAST_INLINE void store(int32_t* to, I lanes) { std::memcpy(to, &lanes, sizeof lanes); }
 STATECAST_INLINE void store(uint32_t* to, U lanes) { std::memcpy(to, &lanes, sizeof lanes); }
+#endif
 
 // Stores past the cache, to an address aligned to the lanes' size. That saves reading a line that
 // will be overwritten whole. Call `finish_streaming` before another thread reads the result.
@@ -86,13 +115,21 @@ STATECAST_INLINE void finish_streaming() {
 #endif
 }
 
+#if defined(STATECAST_TARGET_DEVICE)
+STATECAST_INLINE F to_float(I a) { return float(a[0]); }
+// Kernels convert NaNs in lanes that they then mask off, which a plain cast does not allow.
+STATECAST_INLINE I to_int(F a) { return std::abs(a[0]) < 0x1p31f ? int32_t(a[0]) : INT32_MIN; }
+#else
 STATECAST_INLINE F to_float(I a) { return __builtin_convertvector(a, F); }
 STATECAST_INLINE I to_int(F a) { return __builtin_convertvector(a, I); }  // Towards zero.
+#endif
 STATECAST_INLINE I to_bits(F a) { return (I)a; }
 STATECAST_INLINE F from_bits(I a) { return (F)a; }
 
 STATECAST_INLINE F select(Mask mask, F yes, F no) {
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(STATECAST_TARGET_DEVICE)
+  return mask[0] ? yes[0] : no[0];
+#elif defined(STATECAST_TARGET_AVX512)
   return mask ? yes : no;
 #elif defined(STATECAST_TARGET_AVX2)
   return _mm256_blendv_ps(no, yes, (F)mask);
@@ -117,7 +154,9 @@ STATECAST_INLINE F select_negative(F sign, F yes, F no) {
 
 // Bit i is lane i.
 STATECAST_INLINE unsigned bitmask(Mask mask) {
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(STATECAST_TARGET_DEVICE)
+  return mask[0] != 0;
+#elif defined(STATECAST_TARGET_AVX512)
   return _mm512_movepi32_mask((__m512i)mask);
 #elif defined(STATECAST_X86)
   return unsigned(STATECAST_X86(movemask_ps)((F)mask));
@@ -128,6 +167,14 @@ STATECAST_INLINE unsigned bitmask(Mask mask) {
 }
 STATECAST_INLINE bool any(Mask mask) { return bitmask(mask) != 0; }
 STATECAST_INLINE bool all(Mask mask) { return bitmask(mask) == (1u << kLanes) - 1; }
+// Some lane must be set.
+STATECAST_INLINE int first_lane([[maybe_unused]] Mask mask) {
+  if constexpr (kLanes == 1) {
+    return 0;
+  } else {
+    return std::countr_zero(bitmask(mask));
+  }
+}
 
 // If either is NaN, `min` and `max` give `b`.
 #if defined(STATECAST_X86)
@@ -138,13 +185,19 @@ STATECAST_INLINE F sqrt(F a) { return STATECAST_X86(sqrt_ps)(a); }
 STATECAST_INLINE F min(F a, F b) { return select(a < b, a, b); }
 STATECAST_INLINE F max(F a, F b) { return select(a > b, a, b); }
 STATECAST_INLINE F sqrt(F a) {
-  return F{std::sqrt(a[0]), std::sqrt(a[1]), std::sqrt(a[2]), std::sqrt(a[3])};
+  for (int i = 0; i < kLanes; ++i) a[i] = std::sqrt(a[i]);
+  return a;
 }
 #endif
 STATECAST_INLINE F min(F a, float b) { return min(a, splat(b)); }
 STATECAST_INLINE F max(F a, float b) { return max(a, splat(b)); }
+#if defined(STATECAST_TARGET_DEVICE)
+STATECAST_INLINE I min(I a, I b) { return std::min(a[0], b[0]); }
+STATECAST_INLINE I max(I a, I b) { return std::max(a[0], b[0]); }
+#else
 STATECAST_INLINE I min(I a, I b) { return a < b ? a : b; }
 STATECAST_INLINE I max(I a, I b) { return a > b ? a : b; }
+#endif
 // A NaN gives `low`.
 STATECAST_INLINE F clamp(F a, float low, float high) { return min(max(a, low), high); }
 STATECAST_INLINE I clamp(I a, int low, int high) { return min(max(a, splat(low)), splat(high)); }
@@ -152,7 +205,9 @@ STATECAST_INLINE F abs(F a) { return (F)((I)a & INT32_MAX); }
 STATECAST_INLINE F copysign(F size, F sign) { return (F)((I)abs(size) | ((I)sign & INT32_MIN)); }
 
 STATECAST_INLINE F floor(F a) {
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(STATECAST_TARGET_DEVICE)
+  return std::floor(a[0]);
+#elif defined(STATECAST_TARGET_AVX512)
   return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
 #elif defined(STATECAST_TARGET_AVX2)
   return _mm256_floor_ps(a);
@@ -165,7 +220,9 @@ STATECAST_INLINE F floor(F a) {
 
 // a * b + c, fused where the instruction set can.
 STATECAST_INLINE F mul_add(F a, F b, F c) {
-#if defined(STATECAST_TARGET_AVX512) || defined(STATECAST_TARGET_AVX2)
+#if defined(STATECAST_TARGET_DEVICE)
+  return std::fma(a[0], b[0], c[0]);
+#elif defined(STATECAST_TARGET_AVX512) || defined(STATECAST_TARGET_AVX2)
   return STATECAST_X86(fmadd_ps)(a, b, c);
 #else
   return a * b + c;
@@ -187,7 +244,9 @@ STATECAST_INLINE float smallest_lane(F a) { return -largest_lane(-a); }
 
 // The 32 bits at each byte offset from `base`. Every lane is read, so every offset must be valid.
 STATECAST_INLINE I gather(const void* base, I byte_offsets) {
-#if defined(STATECAST_TARGET_AVX512)
+#if defined(STATECAST_TARGET_DEVICE)
+  return load_as<I>(static_cast<const char*>(base) + byte_offsets[0]);
+#elif defined(STATECAST_TARGET_AVX512)
   return (I)_mm512_i32gather_epi32((__m512i)byte_offsets, base, 1);
 #elif defined(STATECAST_TARGET_AVX2)
   return (I)_mm256_i32gather_epi32(static_cast<const int*>(base), (__m256i)byte_offsets, 1);

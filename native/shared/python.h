@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "shared/bvh.h"
+#include "shared/device.h"
 #include "shared/view.h"
 
 namespace statecast {
@@ -37,6 +38,35 @@ Element* borrow(pybind11::handle object, std::initializer_list<pybind11::ssize_t
   } else {
     return array.mutable_data();
   }
+}
+
+// The elements of a `statecast.device.DeviceArray`, for kernels on that device. An element may be
+// a struct of `Number`s.
+template <class Element, class Number = std::remove_const_t<Element>>
+Element* borrow_on(const Device& device, pybind11::handle array,
+                   std::initializer_list<pybind11::ssize_t> shape, const char* name) {
+  const auto given = array.attr("shape").cast<pybind11::tuple>();
+  const auto fits = [](auto wanted, pybind11::handle side) {
+    return wanted == kAnyLength || wanted == side.cast<pybind11::ssize_t>();
+  };
+  if (&device_named(array.attr("device").cast<std::string>()) != &device ||
+      !pybind11::dtype::of<Number>().equal(array.attr("dtype")) || shape.size() != given.size() ||
+      !std::equal(shape.begin(), shape.end(), given.begin(), fits)) {
+    throw pybind11::value_error(std::string(name) + " has the wrong type, shape or device");
+  }
+  return reinterpret_cast<Element*>(array.attr("address").cast<uintptr_t>());
+}
+
+// Call it once in each module that uses a device.
+inline void translate_device_errors() {
+  pybind11::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const DeviceError& error) {
+      const auto errors = pybind11::module_::import("statecast.errors");
+      pybind11::set_error(errors.attr("DeviceError"), error.what());
+    }
+  });
 }
 
 inline void require(bool condition, const char* message) {
@@ -69,6 +99,15 @@ inline Mesh mesh_of(pybind11::handle mesh) {
   const auto* corners = borrow<const float>(mesh.attr("corners"), {kAnyLength, 3, 3}, "corners");
   return {reinterpret_cast<const BvhNode*>(nodes), reinterpret_cast<const Triangle*>(corners),
           mesh.attr("one_sided").cast<bool>()};
+}
+
+// From a `Proxy.mesh_on(device)`.
+inline Mesh mesh_on(const Device& device, pybind11::handle mesh) {
+  const auto* nodes =
+      borrow_on<const BvhNode, uint32_t>(device, mesh.attr("nodes"), {kAnyLength, 8}, "nodes");
+  const auto* triangles =
+      borrow_on<const Triangle, float>(device, mesh.attr("corners"), {kAnyLength, 3, 3}, "corners");
+  return {nodes, triangles, mesh.attr("one_sided").cast<bool>()};
 }
 
 }  // namespace statecast

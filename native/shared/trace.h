@@ -6,8 +6,6 @@
 // shares it, so neighbours agree on which side of an edge the ray passes.
 #pragma once
 
-#include <bit>
-
 #include "shared/bvh.h"
 #include "shared/rays.h"
 
@@ -75,7 +73,7 @@ STATECAST_INLINE MeshHit trace(const Mesh& mesh, const Rays& rays, Interval with
   const Axis x = prepare_axis(origin.x, direction.x), y = prepare_axis(origin.y, direction.y);
   const Axis z = prepare_axis(origin.z, direction.z);
   const Shear shear = prepare_shear(direction);
-  const int leader = std::countr_zero(bitmask(active));  // Its direction orders the children.
+  const int leader = first_lane(active);  // Its direction orders the children.
   const bool falls[3] = {direction.x[leader] < 0, direction.y[leader] < 0, direction.z[leader] < 0};
 
   uint32_t stack[kBvhDepth + 1];
@@ -121,14 +119,15 @@ STATECAST_INLINE MeshHit trace(const Mesh& mesh, const Rays& rays, Interval with
 }  // namespace tracing
 
 // The first hit of each active lane with near <= t <= far. Rays are in the box's coordinates.
-inline MeshHit closest_hit(const Mesh& mesh, const Rays& rays, const Interval& within,
-                           Mask active) {
+STATECAST_ANYWHERE inline MeshHit closest_hit(const Mesh& mesh, const Rays& rays,
+                                              const Interval& within, Mask active) {
   return tracing::trace<true>(mesh, rays, within, active);
 }
 
 // The active lanes that hit anything with near <= t <= far. These rays run towards a light, so a
 // one-sided triangle stops those that come from behind it.
-inline Mask any_hit(const Mesh& mesh, const Rays& rays, const Interval& within, Mask active) {
+STATECAST_ANYWHERE inline Mask any_hit(const Mesh& mesh, const Rays& rays, const Interval& within,
+                                       Mask active) {
   return tracing::trace<false>(mesh, rays, within, active).found;
 }
 

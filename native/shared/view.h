@@ -27,7 +27,7 @@ struct Plane {
   Double3 normal;
   double offset;
 
-  double at(Double3 point) const { return dot(normal, point) + offset; }
+  STATECAST_INLINE double at(Double3 point) const { return dot(normal, point) + offset; }
 };
 
 struct View {
@@ -81,7 +81,7 @@ struct View {
   }
 
   // For rays in a box's coordinates, pass box_from_world * world_from_camera.
-  RayGrid rays_in(const Affine& space_from_camera) const {
+  STATECAST_INLINE RayGrid rays_in(const Affine& space_from_camera) const {
     const auto turn = [&](Double3 v) { return narrow(space_from_camera.vector(v)); };
     return {0.5f * width,
             0.5f * height,
@@ -90,7 +90,7 @@ struct View {
   }
 
   // The point, in the camera's space, that a pixel position sees at a depth.
-  Double3 unproject(double x, double y, double depth) const {
+  STATECAST_INLINE Double3 unproject(double x, double y, double depth) const {
     x -= 0.5 * width, y -= 0.5 * height;
     return origin.base + origin.per_x * x + origin.per_y * y +
            (direction.base + direction.per_x * x + direction.per_y * y) * depth;

@@ -5,12 +5,35 @@ from dataclasses import fields
 import numpy as np
 
 from benchmarks.projector import CORNERS, TRIANGLES
-from statecast import Boxes, Camera, Proxy
+from statecast import Boxes, Camera, Proxy, look_at
 
 CUBE = Proxy(CORNERS[:, :3], TRIANGLES)
 # A metre at a depth of one metre is 50 pixels.
 SQUARE = Camera.perspective(width=100, height=100, fov_y_degrees=90, near=0.1, far=1000)
 EXTRAS = ("part", "normal", "local", "motion", "bone")
+POSE = look_at((1, 2, 3), (-2, 0, -4), up=(0.3, 1, 0))
+FRAME = {"width": 157, "height": 93, "world_from_camera": POSE}
+PERSPECTIVE = Camera.perspective(**FRAME, fov_y_degrees=75, near=0.8, far=11)
+ORTHOGRAPHIC = Camera.orthographic(**FRAME, size_y=9, near=-2, far=9)
+
+
+def altered(camera, row, change):
+    clip = camera.clip_from_camera.copy()
+    clip[row] += change
+    return Camera(**FRAME, clip_from_camera=clip)
+
+
+CAMERAS = {
+    "perspective": PERSPECTIVE,
+    "very wide": Camera.perspective(**FRAME, fov_y_degrees=150, near=0.01, far=50),
+    "off-centre and skewed": altered(PERSPECTIVE, 0, (0, 0.2, 0.6, 0)),
+    "eye off the origin": altered(PERSPECTIVE, 3, (0, 0, 0, 0.3)),
+    "mirrored": altered(PERSPECTIVE, 1, -2 * PERSPECTIVE.clip_from_camera[1]),
+    "reversed depth": altered(PERSPECTIVE, 2, -2 * PERSPECTIVE.clip_from_camera[2]),
+    "oblique near plane": altered(PERSPECTIVE, 2, (0.05, -0.08, 0, 0)),
+    "orthographic": ORTHOGRAPHIC,
+    "cabinet": altered(ORTHOGRAPHIC, 0, (0, 0, 0.05, 0.2)),
+}
 
 
 def box(centre, half=(1, 1, 1), turn=None):

@@ -5,32 +5,8 @@ import open3d
 import pytest
 
 from benchmarks.projector import measure
-from statecast import Camera, Projector, look_at
-from tests.projector.scenes import CUBE, box, clutter, scene, terrain, turn_about_y
-
-POSE = look_at((1, 2, 3), (-2, 0, -4), up=(0.3, 1, 0))
-FRAME = {"width": 157, "height": 93, "world_from_camera": POSE}
-PERSPECTIVE = Camera.perspective(**FRAME, fov_y_degrees=75, near=0.8, far=11)
-ORTHOGRAPHIC = Camera.orthographic(**FRAME, size_y=9, near=-2, far=9)
-
-
-def altered(camera, row, change):
-    clip = camera.clip_from_camera.copy()
-    clip[row] += change
-    return Camera(**FRAME, clip_from_camera=clip)
-
-
-CAMERAS = {
-    "perspective": PERSPECTIVE,
-    "very wide": Camera.perspective(**FRAME, fov_y_degrees=150, near=0.01, far=50),
-    "off-centre and skewed": altered(PERSPECTIVE, 0, (0, 0.2, 0.6, 0)),
-    "eye off the origin": altered(PERSPECTIVE, 3, (0, 0, 0, 0.3)),
-    "mirrored": altered(PERSPECTIVE, 1, -2 * PERSPECTIVE.clip_from_camera[1]),
-    "reversed depth": altered(PERSPECTIVE, 2, -2 * PERSPECTIVE.clip_from_camera[2]),
-    "oblique near plane": altered(PERSPECTIVE, 2, (0.05, -0.08, 0, 0)),
-    "orthographic": ORTHOGRAPHIC,
-    "cabinet": altered(ORTHOGRAPHIC, 0, (0, 0, 0.05, 0.2)),
-}
+from statecast import Camera, Projector
+from tests.projector.scenes import CAMERAS, CUBE, box, clutter, scene, terrain, turn_about_y
 
 
 def rays_between_planes(camera):

@@ -190,10 +190,31 @@ def test_the_environment_can_force_the_portable_kernels():
 
 @pytest.mark.skipif(Projector().instruction_set == "portable", reason="these tests already use it")
 def test_the_portable_kernels_pass_these_tests_too():
+    options = ["-q", "-p", "no:cacheprovider", "--ignore-glob=*device*"]
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", Path(__file__).parent],
+        [sys.executable, "-m", "pytest", *options, Path(__file__).parent],
         env={**os.environ, "STATECAST_ISA": "portable"},
         capture_output=True,
         text=True,
     )
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.skipif(Projector().instruction_set != "avx512", reason="there is no wider set here")
+def test_avx2_gives_the_same_bytes_as_avx512():
+    script = """
+import sys, numpy as np
+from statecast import Projector
+from tests.projector.scenes import CAMERAS, CUBE, clutter
+boxes = clutter(9000, reach=14)
+for camera in CAMERAS.values():
+    maps = Projector().compile(boxes, camera.resized(320, 190), proxies={"category 0": CUBE})
+    for name in ("identity", "semantic", "direction", "depth"):
+        sys.stdout.buffer.write(getattr(maps, name).tobytes())
+"""
+    command, root = [sys.executable, "-c", script], Path(__file__).parents[2]
+    narrow, wide = (
+        subprocess.check_output(command, cwd=root, env={**os.environ, "STATECAST_ISA": name})
+        for name in ("avx2", "avx512")
+    )
+    np.testing.assert_array_equal(np.frombuffer(narrow, np.uint8), np.frombuffer(wide, np.uint8))

@@ -1,10 +1,11 @@
 """The control maps of one view."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 from statecast.arrays import F32, U8, U32
+from statecast.device import DeviceArray
 
 Extra = Literal["part", "normal", "local", "motion", "bone"]
 
@@ -36,3 +37,25 @@ class Maps:
     local: F32 | None = None  # (H, W, 3) the point in its box's coordinates, within [-1, 1].
     motion: F32 | None = None  # (H, W, 2) pixels moved right and down since the previous poses.
     bone: U32 | None = None  # (H, W) from 1; 0 is none.
+
+
+@dataclass(eq=False)
+class DeviceMaps:
+    """`Maps` that stay on a device."""
+
+    identity: DeviceArray
+    semantic: DeviceArray
+    direction: DeviceArray
+    depth: DeviceArray
+    categories: tuple[str, ...]
+    part: DeviceArray | None = None
+    normal: DeviceArray | None = None
+    local: DeviceArray | None = None
+    motion: DeviceArray | None = None
+    bone: DeviceArray | None = None
+
+    def numpy(self) -> Maps:
+        """A copy on the host. It waits for the kernels that draw the maps."""
+        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        values |= {name: v.numpy() for name, v in values.items() if isinstance(v, DeviceArray)}
+        return Maps(**values)

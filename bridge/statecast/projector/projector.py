@@ -2,20 +2,22 @@
 
 import warnings
 from collections.abc import Collection, Mapping
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from statecast import _projector, limits
 from statecast.arrays import U32
+from statecast.device import DeviceArray, DeviceName
 from statecast.errors import InputError
-from statecast.projector.maps import Extra, Maps
+from statecast.projector.maps import DeviceMaps, Extra, Maps
 from statecast.scene.boxes import Boxes
 from statecast.scene.camera import Camera
-from statecast.scene.proxy import Mesh, Proxy
+from statecast.scene.proxy import Proxy
 
 _ALWAYS = ("identity", "semantic", "direction", "depth")
+_EXTRAS = get_args(Extra)
 # Each map's element type, and its shape after (H, W).
 _LAYOUTS: dict[str, tuple[np.dtype[Any], tuple[int, ...]]] = {
     "identity": (np.dtype(np.uint32), ()),
@@ -64,24 +66,63 @@ class Projector:
         "motion" is measured from the two `previous_` arguments, which default to the present.
         """
         targets = _targets(camera, extras, out)
-        before = previous_camera.resized(camera.width, camera.height) if previous_camera else camera
-        left_out = _projector.project(
-            boxes=boxes,
-            meshes=_meshes(boxes, proxies or {}),
-            camera=camera,
-            previous_world_from_box=_previous_poses(boxes, previous_world_from_box),
-            previous_camera=before,
-            targets=targets,
-            threads=self._threads,
-        )
-        self._warn(left_out)
+        self._draw("cpu", targets, boxes, camera, proxies, previous_world_from_box, previous_camera)
         categories = ("", *boxes.category_names)
         if out is None:
             return Maps(categories=categories, **targets)
         out.categories = categories
-        for name in get_args(Extra):
+        for name in _EXTRAS:
             setattr(out, name, targets.get(name))
         return out
+
+    def compile_on(
+        self,
+        device: DeviceName,
+        boxes: Boxes,
+        camera: Camera,
+        *,
+        proxies: Mapping[str, Proxy] | None = None,
+        extras: Collection[Extra] = (),
+        previous_world_from_box: ArrayLike | None = None,
+        previous_camera: Camera | None = None,
+    ) -> DeviceMaps:
+        """What `compile` gives, drawn on a device and left there. It does not wait for a GPU.
+
+        There is no `out`, since the device recycles the memory of maps that have been let go.
+        """
+        layouts = _layouts(camera, extras)
+        targets = {name: DeviceArray(shape, dtype, device) for name, dtype, shape in layouts}
+        self._draw(
+            device, targets, boxes, camera, proxies, previous_world_from_box, previous_camera
+        )
+        return DeviceMaps(categories=("", *boxes.category_names), **targets)
+
+    def _draw(
+        self,
+        device: DeviceName | Literal["cpu"],
+        targets: Mapping[str, NDArray[Any] | DeviceArray],
+        boxes: Boxes,
+        camera: Camera,
+        proxies: Mapping[str, Proxy] | None,
+        previous_poses: ArrayLike | None,
+        previous_camera: Camera | None,
+    ) -> None:
+        before = previous_camera.resized(camera.width, camera.height) if previous_camera else camera
+        meshes = {
+            kind: proxy.mesh if device == "cpu" else proxy.mesh_on(device)
+            for kind, proxy in _used(boxes, proxies or {}).items()
+        }
+        left_out = _projector.project(
+            boxes=boxes,
+            meshes=meshes,
+            camera=camera,
+            previous_world_from_box=_previous_poses(boxes, previous_poses),
+            previous_camera=before,
+            targets=targets,
+            threads=self._threads,
+            device=device,
+        )
+        self._warn(left_out)
 
     def _warn(self, left_out: U32) -> None:
         """Names an entity when it goes wrong, not on every frame that it stays so."""
@@ -92,21 +133,29 @@ class Projector:
                 names += f" and {len(new) - _ENTITIES_NAMED:,} more"
             noun = "entity" if len(new) == 1 else "entities"
             message = f"{noun} {names}: a box with a NaN or infinite number is left out"
-            warnings.warn(message, RuntimeWarning, stacklevel=3)
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
+
+
+def _layouts(
+    camera: Camera, extras: Collection[Extra]
+) -> list[tuple[str, np.dtype[Any], tuple[int, ...]]]:
+    """The name, element type and shape of each map to draw."""
+    if isinstance(extras, str) or not set(extras).issubset(_EXTRAS):
+        raise InputError(f"extras must be a collection of {_EXTRAS}, not {extras!r}")
+    return [
+        (name, _LAYOUTS[name][0], (camera.height, camera.width, *_LAYOUTS[name][1]))
+        for name in (*_ALWAYS, *extras)
+    ]
 
 
 def _targets(
     camera: Camera, extras: Collection[Extra], out: Maps | None
 ) -> dict[str, NDArray[Any]]:
     """The arrays to draw into, by name."""
-    if isinstance(extras, str) or not set(extras) <= set(get_args(Extra)):
-        raise InputError(f"extras must be a collection of {get_args(Extra)}, not {extras!r}")
     if out is not None and not isinstance(out, Maps):
         raise InputError(f"out must be the Maps of an earlier call, not {type(out).__name__}")
     targets = {}
-    for name in (*_ALWAYS, *extras):
-        dtype, channels = _LAYOUTS[name]
-        shape = (camera.height, camera.width, *channels)
+    for name, dtype, shape in _layouts(camera, extras):
         array = getattr(out, name, None)
         if array is None:
             array = _projector.recycled_array(dtype, shape)
@@ -118,14 +167,14 @@ def _targets(
     return targets
 
 
-def _meshes(boxes: Boxes, proxies: Mapping[str, Proxy]) -> dict[int, Mesh]:
-    """The hierarchy of each kind that has a proxy, by kind index."""
+def _used(boxes: Boxes, proxies: Mapping[str, Proxy]) -> dict[int, Proxy]:
+    """The proxy of each kind that has one, by kind index."""
     if not proxies:
         return {}
     used = {row: proxies[key] for row, key in enumerate(boxes.kind_names) if key in proxies}
     triangles = sum(len(proxy.triangles) for proxy in set(used.values()))
     limits.check(triangles, limits.PROXY_TRIANGLES, "proxy triangles")
-    return {row: proxy.mesh for row, proxy in used.items()}
+    return used
 
 
 def _previous_poses(boxes: Boxes, poses: ArrayLike | None) -> NDArray[np.float32]:

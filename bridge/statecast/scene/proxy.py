@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from statecast import _projector, limits
 from statecast.arrays import F32, U32
+from statecast.device import DeviceArray, DeviceName
 from statecast.errors import InputError
 from statecast.scene.environment import Vector
 
@@ -23,6 +25,14 @@ class Mesh(NamedTuple):
     corners: F32  # (T, 3, 3), in the order of the leaves.
     one_sided: bool
     order: U32  # (T,) which of the proxy's triangles each of those is.
+
+
+class DeviceMesh(NamedTuple):
+    """What kernels read of a `Mesh`, on a device."""
+
+    nodes: DeviceArray
+    corners: DeviceArray
+    one_sided: bool
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -74,6 +84,18 @@ class Proxy:
         nodes, corners, order = _projector.build_bvh(self.vertices, self.triangles)
         nodes.flags.writeable = corners.flags.writeable = order.flags.writeable = False
         return Mesh(nodes, corners, self.one_sided, order)
+
+    def mesh_on(self, device: DeviceName) -> DeviceMesh:
+        """Uploaded on first use, and kept there for as long as the proxy lives."""
+        meshes = _UPLOADED.setdefault(self, {})
+        if device not in meshes:
+            nodes, corners = (DeviceArray.from_numpy(array, device) for array in self.mesh[:2])
+            meshes[device] = DeviceMesh(nodes, corners, self.one_sided)
+        return meshes[device]
+
+
+# Not a field, so that a proxy can still be copied and pickled.
+_UPLOADED: WeakKeyDictionary[Proxy, dict[DeviceName, DeviceMesh]] = WeakKeyDictionary()
 
 
 def smooth_normals(vertices: F32, triangles: U32) -> F32:
