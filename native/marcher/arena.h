@@ -28,6 +28,13 @@ class Arena {
     return values;
   }
 
+  template <class Value>
+  std::span<Value> copy(const std::vector<Value>& values, size_t spare = 0) {
+    const std::span copied = make<Value>(values.size() + spare);
+    std::ranges::copy(values, copied.begin());
+    return copied;
+  }
+
  private:
   static constexpr size_t kLine = 64, kPage = 2 << 20;
 

@@ -1,12 +1,12 @@
 // The stage's skinned meshes: which parts make up each, and which of them are worth bending.
 
-#include "marcher/stage.h"
+#include "marcher/staging.h"
 #include "shared/pool.h"
 
 namespace statecast {
 
 // A mesh is a run of one entity's parts that has each of its skin's joints once.
-void Stage::find_figures(const ShotArrays& shot) {
+void Staging::find_figures(const ShotArrays& shot) {
   figure_count_ = 0;
   for (size_t first = 0; first < shot.count; ++first) {
     const Skin* skin = shot.skin_of(first);
@@ -32,7 +32,7 @@ void Stage::find_figures(const ShotArrays& shot) {
   }
 }
 
-void Stage::bend_figures(const ShotArrays& shot) {
+void Staging::bend_figures(const ShotArrays& shot) {
   find_figures(shot);
   const std::span<Figure> all(figures_.data(), figure_count_);
   std::ranges::stable_sort(all, std::greater{}, &Figure::size);
@@ -43,7 +43,7 @@ void Stage::bend_figures(const ShotArrays& shot) {
   parallel_for(count, [&](size_t index) { bend(shot, all[index]); });
 }
 
-void Stage::bend(const ShotArrays& shot, Figure& figure) {
+void Staging::bend(const ShotArrays& shot, Figure& figure) {
   const Skin& skin = *figure.skin;
   const auto pose = [&](size_t joint) { return shot.world_from_box + 12 * figure.rows[joint]; };
   figure.joints.resize(skin.pieces.size()), figure.pieces.resize(skin.pieces.size());
@@ -56,7 +56,7 @@ void Stage::bend(const ShotArrays& shot, Figure& figure) {
     Part& part = parts[figure.rows[joint]];
     if (!part.mesh.nodes) continue;
     BentPiece& bent = figure.pieces[joint];
-    bent.rest = &skin.pieces[joint], bent.stage_from_mesh = figure.blended.data();
+    bent.rest = &skin.pieces[joint], bent.stage_from_mesh = figure.blended;
     bent.refit(figure.points, part.local_from_stage);
     const Double3 low = widen(bent.nodes[0].low), high = widen(bent.nodes[0].high);
     if (!std::isfinite(length(high - low))) continue;

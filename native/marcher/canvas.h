@@ -1,9 +1,8 @@
 // The buffers of one view, and the passes that fill them.
 #pragma once
 
-#include <vector>
-
 #include "marcher/stage.h"
+#include "shared/device.h"
 
 namespace statecast {
 
@@ -13,24 +12,22 @@ inline constexpr int kProbePlanes = 37;
 // Planes of 32-bit values. They reach to whole tiles, so that a packet never needs a mask, and have
 // a margin before and after, so that any pixel's neighbours can be read.
 template <class Value>
-class Planes {
- public:
-  void resize(int count, int width, int height) {
+struct Planes {
+  Value* values = nullptr;
+  int stride;
+  size_t area, size;
+
+  // It is left to the owner to find `size` values.
+  Planes(int count, int width, int height) {
     stride = (width + kTile - 1) / kTile * kTile;
     area = size_t(stride) * ((height + kTile - 1) / kTile * kTile);
     area += 80;  // Or the same pixel of every plane would compete for one cache set.
-    values_.resize(count * area + 2 * stride);
+    size = count * area + 2 * stride;
   }
 
-  Value* at(int plane, int x = 0, int y = 0) {
-    return values_.data() + plane * area + size_t(y + 1) * stride + x;
+  STATECAST_INLINE Value* at(int plane, int x = 0, int y = 0) const {
+    return values + plane * area + size_t(y + 1) * stride + x;
   }
-
-  int stride = 0;
-  size_t area = 0;
-
- private:
-  std::vector<Value> values_;
 };
 
 struct Canvas {
@@ -47,24 +44,43 @@ struct Canvas {
   };
   enum IntegerPlane { kPart, kNormal, kIntegerPlanes };
 
-  int width = 0, height = 0;
-  Planes<float> floats;
-  Planes<int32_t> integers;  // A normal is three bytes, each from [-1, 1].
-  int guide_width = 0, guide_height = 0;
-  std::vector<float> guide;
+  // A normal is three bytes, each from [-1, 1], and then this.
+  static constexpr int32_t kFiltered = 1 << 24;
 
-  Canvas(int width, int height) : width(width), height(height) {
-    floats.resize(kFloatPlanes, width, height);
-    integers.resize(kIntegerPlanes, width, height);
-    guide_width = (width + 31) / 32 * 16, guide_height = (height + 31) / 32 * 16;
-    guide.resize(size_t(kGuideChannels) * guide_width * guide_height);
+  int width, height;
+  Planes<float> floats;
+  Planes<int32_t> integers;
+  int color = kRed;  // The first of the three planes that hold the drawing.
+  int guide_width, guide_height;
+  float* guide = nullptr;
+
+  // make(pointer, count) points it to zeros that outlive the canvas.
+  template <class Make>
+  Canvas(int width, int height, const Make& make)
+      : width(width),
+        height(height),
+        floats(kFloatPlanes, width, height),
+        integers(kIntegerPlanes, width, height),
+        guide_width((width + 31) / 32 * 16),
+        guide_height((height + 31) / 32 * 16) {
+    make(floats.values, floats.size), make(integers.values, integers.size);
   }
+
+  STATECAST_INLINE size_t guide_area() const { return size_t(guide_width) * guide_height; }
 };
 
 STATECAST_DECLARE_KERNEL(void draw(const Stage& stage, Canvas& canvas, bool antialias))
-STATECAST_DECLARE_KERNEL(void probe(const Stage& stage, Planes<float>& planes))
-STATECAST_DECLARE_KERNEL(void make_guide(const Stage& stage, Canvas& canvas))
+STATECAST_DECLARE_KERNEL(void probe(const Stage& stage, const Planes<float>& planes))
+STATECAST_DECLARE_KERNEL(void make_guide(const Stage& stage, const Canvas& canvas))
 // `correction` has the guide's size, or is null. `rgb` is (height, width, 3).
-STATECAST_DECLARE_KERNEL(void finish(Canvas& canvas, const float* correction, uint8_t* rgb))
+STATECAST_DECLARE_KERNEL(void finish(const Canvas& canvas, const float* correction, uint8_t* rgb))
+
+// The same on a device, where every pointer is the device's. `depth` and `part` are (height,
+// width).
+STATECAST_DECLARE_ON_DEVICES(void draw(const Stage& stage, Canvas& canvas, bool antialias,
+                                       float* depth, int32_t* part))
+STATECAST_DECLARE_ON_DEVICES(void make_guide(const Stage& stage, const Canvas& canvas))
+STATECAST_DECLARE_ON_DEVICES(void finish(const Canvas& canvas, const float* correction,
+                                         uint8_t* rgb))
 
 }  // namespace statecast

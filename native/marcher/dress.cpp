@@ -1,6 +1,6 @@
 // The part of a stage that comes from a kit: finishes, levels of detail and halos.
 
-#include "marcher/stage.h"
+#include "marcher/staging.h"
 
 namespace statecast {
 namespace {
@@ -10,7 +10,7 @@ constexpr double kBlended = 0.25;      // Of each doubling of distance. There tw
 
 }  // namespace
 
-void Stage::dress_parts(const ShotArrays& shot) {
+void Staging::dress_parts(const ShotArrays& shot) {
   weather = shot.weather;
   pixel_at_eye = float(length(view.origin.per_y));
   pixel_a_metre = float(length(view.direction.per_y));
@@ -19,8 +19,8 @@ void Stage::dress_parts(const ShotArrays& shot) {
     Part& part = parts[row];
     part.finish = shot.finishes[row];
     if (part.finish.covering >= 0) {
-      part.covering = &look->kit.coverings[size_t(part.finish.covering)];
-      const double repeat = double(part.covering->period) * kMottleScale;
+      part.covering = look_->coverings[size_t(part.finish.covering)];
+      const double repeat = double(part.covering.period) * kMottleScale;
       const auto [x, y, z] = view.world_from_camera.origin;
       part.covering_origin =
           narrow({std::fmod(x, repeat), std::fmod(y, repeat), std::fmod(z, repeat)});
@@ -30,20 +30,26 @@ void Stage::dress_parts(const ShotArrays& shot) {
     const double distance = length(stage_from_box(bounds(row)).origin);
     const double pixel = pixel_at_eye + pixel_a_metre * distance;
     const double wanted = std::log2(pixel / (kVoxelsAPixel * part.voxel)) + 0.5 + kBlended / 2;
-    const double level = wanted > 0 ? std::min(wanted, part.field->coarser.size() + 1.0) : 0;
+    const std::vector<Grid>& grids = look_->fields[shot.field[row]].levels;
+    const double exact = wanted > 0 ? std::min(wanted, double(grids.size())) : 0;
     // It enters each level over the first part of that level's range.
-    const double entered = (level - std::floor(level)) / kBlended;
-    part.level = std::min(int(level), int(part.field->coarser.size()));
-    if (part.level > 0 && part.level == int(level) && entered < 1) {
-      --part.level, part.coarser_share = float(entered);
+    const double entered = (exact - std::floor(exact)) / kBlended;
+    int level = std::min(int(exact), int(grids.size()) - 1);
+    if (level > 0 && level == int(exact) && entered < 1) {
+      part.grids[1] = grids[level--], part.coarser_share = float(entered);
     }
+    part.grids[0] = grids[level], part.level_scale = 1.0f / float(1 << level);
+    // A piece's sheets are a little thicker than a voxel, and from afar a nicked one does not show.
+    part.overstep += 0.1f * (1 + float(level) + part.coarser_share);
   }
 }
 
-void Stage::place_halos(const ShotArrays& shot) {
-  halo_bins.build(view, shot.world_from_halo, shot.halos.size(), {kTile, kTile});
-  halos.resize(shot.halos.size());
-  for (const Footprint& box : halo_bins.visible()) {
+void Staging::place_halos(const ShotArrays& shot) {
+  halo_bins_.build(view, shot.world_from_halo, shot.halos.size(), {kTile, kTile});
+  halo_bins = halo_bins_;
+  halos_.resize(shot.halos.size());
+  halos = halos_;
+  for (const Footprint& box : halo_bins_.visible()) {
     const Affine pose = stage_from_box(shot.world_from_halo + 12 * box.row);
     halos[box.row] = {Matrix(inverse(pose)), int(shot.halos[box.row].picture),
                       int(shot.halos[box.row].owner)};

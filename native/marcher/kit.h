@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "marcher/matrix.h"
 
@@ -14,23 +13,23 @@ inline constexpr int kHaloSide = 64;
 inline constexpr int kLightTerms = 10;
 inline constexpr int kMottleScale = 13;
 
-// A square picture whose opposite edges meet, then its halvings down to one texel.
+// A square picture whose opposite edges meet, then its halvings down to one texel. Each line ends
+// with its first texel again.
 struct Covering {
-  int side, levels;
-  std::span<uint8_t> texels;  // (all levels' texels, 8)
-  int32_t starts[16];         // Of each level, in texels. The last repeats.
-  float period;               // Metres
+  int side, levels;  // With no levels, it is none.
+  int first;         // In the kit's texels.
+  float period;      // Metres
   Float3 mottled;
 };
 
 struct Kit {
-  std::vector<Covering> coverings;
-  Covering clouds{};         // With no texels, the look's learned lighting and sky apply.
-  std::span<uint8_t> halos;  // (count, kHaloSide, kHaloSide), and four spare bytes.
+  std::span<uint8_t> texels;  // (count, 8)
+  Covering clouds{};          // With none, the look's learned lighting and sky apply.
+  std::span<uint8_t> halos;   // (count, kHaloSide, kHaloSide), and four spare bytes.
   size_t halo_count = 0;
   Float3 weights[kLightTerms];
 
-  bool outdoors() const { return !clouds.texels.empty(); }
+  constexpr bool outdoors() const { return clouds.levels > 0; }
 };
 
 // These three are the rows that statecast_neural/look/kit.py packs.

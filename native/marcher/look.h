@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "marcher/arena.h"
+#include "marcher/bricks.h"
 #include "marcher/kit.h"
 #include "shared/geometry.h"
 #include "shared/isa.h"
@@ -29,48 +30,23 @@ struct Corners {
   float total;
 };
 
-struct Field {
-  // Which of 32 vertices have material, and how many before them do: a vertex's rank is its row.
-  struct Word {
-    uint32_t bits, before;
-  };
+// Which of 32 vertices have material, and how many in the look do before them: a vertex's rank is
+// its row.
+struct Word {
+  static constexpr uint32_t kNext = 1u << 31;  // In `before`: the next word's first vertex has.
 
-  std::array<int, 3> shape;
-  std::array<double, 3> extent;
-  std::array<bool, 3> tiles;
-  Affine box_from_bounds;  // Holds all that is marched.
-  // For each vertex, its distance and that of its +Y neighbour. Z runs fastest, so one 32-bit read
-  // gets a whole face of a cell. Empty if a proxy gives the shape.
-  std::span<uint8_t> distances;
-  std::span<Word> words;
-  std::span<uint8_t> materials;  // (rows, kChannels), and a spare row of zeros.
-  uint32_t rows;
-  uint32_t first_row;  // Among the rows of all the look's fields.
-  std::array<float, kLatents> latent;
-  std::vector<Field> coarser;  // Materials alone, each at every other vertex of the one before.
+  uint32_t bits, before;
+};
+
+// The vertices of a field, or of one of its coarser levels. Z runs fastest.
+struct Grid {
+  std::array<int, 3> shape{2, 2, 2};
+  int first_word = 0;  // The look's own first is empty.
 
   size_t size() const { return size_t(shape[0]) * shape[1] * shape[2]; }
 
-  void set_distances(Arena& arena, const uint8_t* values) {
-    distances = arena.make<uint8_t>(2 * size());
-    for (size_t i = 0; i < size(); ++i) {
-      distances[2 * i] = values[i];
-      if (i + shape[2] < size()) distances[2 * i + 1] = values[i + shape[2]];
-    }
-  }
-
-  // Returns how many vertices have material.
-  uint32_t set_occupied(Arena& arena, const uint8_t* bytes) {
-    const size_t length = (size() + 7) / 8;
-    words = arena.make<Word>((length + 3) / 4);
-    for (size_t i = 0; i < length; ++i) words[i / 4].bits |= uint32_t(bytes[i]) << 8 * (i % 4);
-    uint32_t count = 0;
-    for (Word& word : words) word.before = count, count += std::popcount(word.bits);
-    return count;
-  }
-
   // A point outside the grid, or a NaN, reads the grid's border.
-  STATECAST_INLINE Corners corners(Float3 at) const {
+  Corners corners(std::span<const Word> words, Float3 at) const {
     const auto split = [](float position, int side, float& fraction) {
       position = position > 0 ? std::min(position, float(side - 1)) : 0;
       const int below = std::min(int(position), side - 2);
@@ -85,11 +61,11 @@ struct Field {
     found.total = 0;
 #pragma GCC unroll 4
     for (int edge = 0; edge < 4; ++edge) {
-      const uint32_t key = first + (edge >> 1) * ny * nz + (edge & 1) * nz;
-      const Word word = words[key >> 5];
-      const uint32_t low = word.bits >> (key & 31) & 1;
-      const uint32_t high = words[(key + 1) >> 5].bits >> ((key + 1) & 31) & 1;
-      const uint32_t row = word.before + __builtin_popcount(word.bits & ((1u << (key & 31)) - 1));
+      const uint32_t key = first + (edge >> 1) * ny * nz + (edge & 1) * nz, place = key & 31;
+      const auto [bits, before] = words[first_word + (key >> 5)];
+      const uint32_t low = bits >> place & 1;
+      const uint32_t high = (bits >> 1 | (before & Word::kNext)) >> place & 1;
+      const uint32_t row = (before & ~Word::kNext) + std::popcount(bits & ((1u << place) - 1));
       // The small addition lets a far corner count when the near ones have nothing.
       const float across = (edge >> 1 ? x : 1 - x) * (edge & 1 ? y : 1 - y) + 1e-6f;
       found.rows[2 * edge] = row;
@@ -100,6 +76,17 @@ struct Field {
     }
     return found;
   }
+};
+
+struct Field {
+  std::vector<Grid> levels;  // Each is at every other vertex of the one before.
+  std::array<double, 3> extent;
+  std::array<bool, 3> tiles;
+  Affine box_from_bounds;  // Holds all that is marched.
+  bool has_distances;      // Else a proxy gives the shape.
+  Bricks bricks;
+  uint32_t first_row, rows;  // Of its finest level. Those of all fields come before any other.
+  std::array<float, kLatents> latent;
 };
 
 struct DecalPicture {
@@ -127,15 +114,24 @@ struct Places {
   std::span<float> values;  // (X, Y, Z, kChannels). Empty if the look has none.
 };
 
-struct Look {
-  Arena arena;
-  std::vector<Field> fields;
-  std::vector<DecalPicture> decals;
-  Lighting lighting;
+// What kernels read. All fields share each table, so the lanes of a packet need not share a field.
+struct Tables {
+  std::span<uint32_t> bricks;
+  std::span<uint8_t> distances;  // And a spare brick.
+  std::span<Word> words;
+  std::span<uint8_t> materials;  // (rows, kChannels), and two spare rows.
+  std::span<DecalPicture> decals;
+  std::span<uint32_t> sky;  // Red is the lowest byte. Empty if the look has no sky.
+  int sky_side = 0;
   Places places{};
   Kit kit;
-  int sky_side = 0;
-  std::span<uint32_t> sky;  // Red is the lowest byte. Empty if the look has no sky.
+  Lighting lighting;
+};
+
+struct Look : Tables {
+  Arena arena;
+  std::vector<Field> fields;
+  std::vector<Covering> coverings;
 };
 
 }  // namespace statecast

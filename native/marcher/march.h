@@ -2,15 +2,15 @@
 // files only.
 #pragma once
 
-#include <utility>
-
 #include "marcher/walk.h"
 #include "shared/trace.h"
 
 STATECAST_KERNELS_BEGIN
 
-inline constexpr int kBundlePackets = 16;
-static_assert(kBundlePackets <= kMostWalks);
+// A GPU's thread has one ray, and no use for company.
+inline constexpr int kBundlePackets = kLanes == 1 ? 1 : 32;
+// The next part need not wait for so few rays, though they may yet turn out to hide it.
+inline constexpr int kStragglers = 3 * kLanes;
 
 STATECAST_INLINE F3 turn(const Matrix& m, F3 v) {
   const auto row = [&](const float* r) {
@@ -34,7 +34,8 @@ struct Sight {
   F x, y;            // Where, in pixels.
   F near, far, depth;
   I part;   // -1 is sky.
-  F3 face;  // The normal of a box or a triangle, in its part's axes and facing the ray.
+  F3 face;  // The normal of a box or a triangle, in its part's axes and facing the ray. Not a
+            // field's.
   I triangle;
 
   STATECAST_INLINE void aim(const Stage& stage, PixelRect through, F across, F down) {
@@ -61,19 +62,53 @@ STATECAST_INLINE F3 entry_face(const Rays& rays) {
   return {select(on_x, side.x, F{}), select(on_y, side.y, F{}), select(on_x | on_y, F{}, side.z)};
 }
 
-// `pixels` holds all of the sights' own, and lies in one tile.
-inline void find_first_hits(const Stage& stage, PixelRect pixels, std::span<Sight> sights) {
-  SightWalk walks[kBundlePackets];
-  for (const uint32_t entry : stage.bins.entries(stage.bins.tile_at(pixels.x0, pixels.y0))) {
+// The pixels of a bundle's packets, laid out to be tested together.
+struct Coverage {
+  int32_t x0[kBundlePackets] = {}, y0[kBundlePackets] = {};
+  int32_t x1[kBundlePackets] = {}, y1[kBundlePackets] = {};
+
+  STATECAST_INLINE explicit Coverage(std::span<const Sight> sights) {
+    for (size_t i = 0; i < sights.size(); ++i) {
+      const PixelRect& r = sights[i].pixels;
+      x0[i] = r.x0, y0[i] = r.y0, x1[i] = r.x1, y1[i] = r.y1;
+    }
+  }
+
+  // Bit i is packet i.
+  STATECAST_INLINE uint32_t under(const Footprint& box) const {
+    uint32_t packets = 0;
+    for (int i = 0; i < kBundlePackets; i += kLanes) {
+      packets |= bitmask((load(x0 + i) < int(box.x1)) & (load(x1 + i) > int(box.x0)) &
+                         (load(y0 + i) < int(box.y1)) & (load(y1 + i) > int(box.y0)))
+                 << i;
+    }
+    return packets;
+  }
+};
+
+// The sights lie in one tile.
+STATECAST_ANYWHERE inline void find_first_hits(const Stage& stage, size_t tile,
+                                               std::span<Sight> sights) {
+  const auto hear = [sights](unsigned ray, int row, float t) {
+    Sight& sight = sights[ray / kLanes];
+    const bool nearer = t < sight.depth[ray % kLanes];
+    sight.part[ray % kLanes] = nearer ? row : sight.part[ray % kLanes];
+    sight.depth[ray % kLanes] = nearer ? t : sight.depth[ray % kLanes];
+  };
+  Walks<SightWalk, decltype(hear)> walks(*stage.look, hear);
+  const Coverage coverage(sights);
+  // Boxes come front to back, so a packet that one cannot reach is finished.
+  uint32_t open = ~0u >> (32 - sights.size());
+  for (const uint32_t entry : stage.bins.entries(tile)) {
     const Footprint& box = stage.bins[entry];
-    if (intersect(box.pixels(), pixels).empty()) continue;
     const Part& part = stage.parts[box.row];
-    int walking = 0;
-    bool hidden = true;
-    for (Sight& sight : sights) {
-      if (!any(sight.depth > box.nearest)) continue;
-      hidden = false;
-      if (intersect(box.pixels(), sight.pixels).empty()) continue;
+    for (uint32_t packets = coverage.under(box) & open; packets; packets &= packets - 1) {
+      const int packet = std::countr_zero(packets);
+      Sight& sight = sights[packet];
+      if (!any(sight.depth > box.nearest)) {
+        open &= ~(1u << packet);
+        continue;
+      }
       const Rays local = carry(part.local_from_stage, sight.rays);
       if (part.mesh.nodes) {
         const MeshHit hit = closest_hit(part.mesh, local, {sight.near, sight.depth}, splat(-1));
@@ -84,20 +119,17 @@ inline void find_first_hits(const Stage& stage, PixelRect pixels, std::span<Sigh
       const Interval within = clip_to_box({sight.near, sight.depth}, local, part.half);
       const Mask inside = within.near <= within.far;
       if (!any(inside)) continue;
-      if (part.field) {
-        walks[walking].start(part, local, within, inside, int(&sight - sights.data()));
-        walks[walking++].begin();
+      if (part.has_field) {
+        walks.add(SightWalk(part, box.row, local, within, packet), inside);
       } else {
         const Mask enters = inside & (within.near > sight.near);
         sight.offer(box.row, select(enters, within.near, splat(kInfinity)), entry_face(local));
       }
     }
-    if (hidden) return;
-    walk_in_turns(walks, walking);
-    for (SightWalk& walk : std::span(walks, walking)) {
-      if (any(walk.found)) sights[walk.packet].offer(box.row, walk.settle(), F3{});
-    }
+    if (!open) break;
+    walks.thin_to(kStragglers);
   }
+  walks.thin_to(0);
 }
 
 // A packet of points that look for the sun.
@@ -119,7 +151,7 @@ STATECAST_INLINE void for_each_caster(const Stage& stage, const SunQuery& query,
   };
   Mask left = query.active & (seen.x >= 0.0f) & (seen.y >= 0.0f) & (max(x, y) < kSunSide);
   while (any(left)) {
-    const int leader = std::countr_zero(bitmask(left));
+    const int leader = first_lane(left);
     const size_t tile = stage.sun_bins.tile_at(x[leader], y[leader]);
     Mask open = left & covers(stage.sun_bins.pixels(tile));
     left &= ~open;
@@ -133,15 +165,12 @@ STATECAST_INLINE void for_each_caster(const Stage& stage, const SunQuery& query,
   }
 }
 
-inline void find_sunlight(const Stage& stage, std::span<SunQuery> queries) {
-  SunWalk walks[kMostWalks];
-  int walking = 0;
-  const auto finish_walks = [&] {
-    walk_in_turns(walks, walking);
-    for (const SunWalk& walk : std::span(walks, std::exchange(walking, 0))) {
-      queries[walk.packet].visibility = min(walk.clearance, queries[walk.packet].visibility);
-    }
+STATECAST_ANYWHERE inline void find_sunlight(const Stage& stage, std::span<SunQuery> queries) {
+  const auto hear = [queries](unsigned ray, int, float clearance) {
+    F& visibility = queries[ray / kLanes].visibility;
+    visibility[ray % kLanes] = std::min<float>(visibility[ray % kLanes], clearance);
   };
+  Walks<SunWalk, decltype(hear)> walks(*stage.look, hear);
   for (SunQuery& query : queries) {
     for_each_caster(stage, query, [&](const Part& part, Mask under) {
       const Rays local = carry(part.local_from_stage, {query.points, splat(stage.daylight.to_sun)});
@@ -149,9 +178,7 @@ inline void find_sunlight(const Stage& stage, std::span<SunQuery> queries) {
       under &= within.near <= within.far;
       if (!any(under)) return;
       if (part.marched()) {
-        walks[walking].start(part, local, within, under, int(&query - queries.data()));
-        walks[walking++].begin(query.lift, part.voxel, part.finish.is_piece);
-        if (walking == kMostWalks) finish_walks();
+        walks.add(SunWalk(part, local, within, query.lift, int(&query - queries.data())), under);
         return;
       }
       // A clay box round the point is not drawn from within, so it casts no shadow there either.
@@ -160,7 +187,7 @@ inline void find_sunlight(const Stage& stage, std::span<SunQuery> queries) {
       query.visibility = select(blocked, F{}, query.visibility);
     });
   }
-  finish_walks();
+  walks.thin_to(0);
 }
 
 STATECAST_KERNELS_END

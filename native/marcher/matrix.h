@@ -21,7 +21,7 @@ struct Matrix {
     return {row(rows[0]), row(rows[1]), row(rows[2])};
   }
 
-  void add(const Matrix& other, float weight) {
+  STATECAST_INLINE void add(const Matrix& other, float weight) {
     for (int r = 0; r < 3; ++r) {
       for (int k = 0; k < 4; ++k) rows[r][k] += other.rows[r][k] * weight;
     }

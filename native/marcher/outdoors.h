@@ -2,7 +2,7 @@
 // sky for the path tracer, and a test holds the two together. For kernel files only.
 #pragma once
 
-#include "marcher/surface.h"
+#include "marcher/surroundings.h"
 
 STATECAST_KERNELS_BEGIN
 
@@ -17,13 +17,14 @@ STATECAST_INLINE F3 clear_sky(const Stage& stage, F3 way) {
   return mul_add(splat(weather.glow), 1.0f / mul_add(apart, 14.0f, 1.0f), air);
 }
 
-inline F3 outdoor_sky(const Stage& stage, F3 way) {
+STATECAST_ANYWHERE inline F3 outdoor_sky(const Stage& stage, F3 way) {
   const Weather& weather = stage.weather;
   const Covering& clouds = stage.look->kit.clouds;
   const auto read = [&](F scale, F(&channels)[kChannels]) {
-    TexelSum sum;
-    sum.add(clouds, way.x * scale, way.z * scale, I{}, splat(1.0f));
-    transpose(sum.lanes, channels);
+    RowReads<2> reads;
+    plan_texels(reads, splat(clouds.side), splat(clouds.first), way.x * scale, way.z * scale, I{},
+                splat(1.0f));
+    reads.sum(stage.look->kit.texels.data(), channels);
   };
   const F3 clear = clear_sky(stage, way);
   const F disc = eased((dot(way, splat(stage.daylight.to_sun)) - 0.9993f) * 2000.0f);
@@ -44,9 +45,9 @@ inline F3 outdoor_sky(const Stage& stage, F3 way) {
 }
 
 // How much of the sky the things nearby leave open to these points.
-inline F under_halos(const Stage& stage, const Sight& sight, const Surface& s) {
+STATECAST_ANYWHERE inline F under_halos(const Stage& stage, const Sight& sight, const Lit& s) {
   F open = splat(1.0f);
-  const Bins& bins = stage.halo_bins;
+  const TileLists& bins = stage.halo_bins;
   for (const uint32_t entry : bins.entries(bins.tile_at(sight.pixels.x0, sight.pixels.y0))) {
     const Footprint& box = bins[entry];
     if (!any((sight.depth > box.nearest) & (sight.part >= 0))) break;
@@ -70,7 +71,8 @@ inline F under_halos(const Stage& stage, const Sight& sight, const Surface& s) {
 }
 
 // Light reaches a surface in ten ways, whose weights are fitted to path-traced frames.
-inline F3 outdoor_radiance(const Stage& stage, const Sight& sight, const Surface& s) {
+STATECAST_ANYWHERE inline F3 outdoor_radiance(const Stage& stage, const Sight& sight,
+                                              const Lit& s) {
   const Daylight& day = stage.daylight;
   const F3 to_sun = splat(day.to_sun), sun = splat(day.sun), sky = splat(day.ambient);
   const F3 albedo = s.root * s.root;

@@ -28,10 +28,10 @@ STATECAST_INLINE void read_places(const Stage& stage, F3 points, Mask active,
     const Mask here = active & (first == cell);
     active &= ~here;
     F sums[kChannels] = {};
-#pragma GCC unroll 8
+    STATECAST_UNROLL(8)
     for (int i = 0; i < 8; ++i) {
       const size_t vertex = cell + ((i >> 2) * ny + (i >> 1 & 1)) * nz + (i & 1);
-#pragma GCC unroll 8
+      STATECAST_UNROLL(8)
       for (int c = 0; c < kChannels; ++c)
         sums[c] = mul_add(weights[i], places.values[kChannels * vertex + c], sums[c]);
     }

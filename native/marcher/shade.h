@@ -28,7 +28,7 @@ struct Knot {
   }
 };
 
-STATECAST_INLINE F3 under_decals(const Look& look, const Surface& s) {
+STATECAST_INLINE F3 under_decals(const Tables& look, const Lit& s) {
   const Mask covered = s.decal >= 0;
   if (!any(covered)) return s.root;
   const DecalPicture* pictures = look.decals.data();
@@ -54,9 +54,9 @@ STATECAST_INLINE void layer(const float (&weights)[kOutputs][kInputs + 1], const
   for (int first = 0; first < kOutputs; first += kBlock) {
     F sums[kBlock];
     for (int o = 0; o < kBlock; ++o) sums[o] = splat(weights[first + o][kInputs]);
-#pragma GCC unroll 2
+    STATECAST_UNROLL(2)
     for (int i = 0; i < kInputs; ++i) {
-#pragma GCC unroll 16
+      STATECAST_UNROLL(16)
       for (int o = 0; o < kBlock; ++o) sums[o] = mul_add(in[i], weights[first + o][i], sums[o]);
     }
     for (int o = 0; o < kBlock; ++o) out[first + o] = sums[o];
@@ -83,7 +83,7 @@ STATECAST_INLINE F3 to_display(const Lighting& lighting, F3 radiance) {
 // The share of a light that a rough surface mirrors, beside Lambert's: GGX microfacets (Walter et
 // al., 2007), with Hammon's shadowing and Schlick's Fresnel term. `learned` is the roughness, and
 // the strengths of a clear coat and of a metal.
-STATECAST_INLINE F3 highlight(const Surface& s, F3 to_light, F3 albedo, const F* learned) {
+STATECAST_INLINE F3 highlight(const Lit& s, F3 to_light, F3 albedo, const F* learned) {
   const F alpha = squared(mul_add(learned[0] / (1.0f + abs(learned[0])), 0.45f, 0.6f), 1);
   const F3 half = normalized(to_light + s.view);
   const F n_l = max(dot(s.normal, to_light), 0.02f), n_v = max(dot(s.normal, s.view), 0.02f);
@@ -94,7 +94,7 @@ STATECAST_INLINE F3 highlight(const Surface& s, F3 to_light, F3 albedo, const F*
   return mul_add(albedo, learned[2], F3{coat, coat, coat}) * lobe;
 }
 
-STATECAST_INLINE F3 shade(const Stage& stage, const Sight& sight, const Surface& s) {
+STATECAST_INLINE F3 shade(const Stage& stage, const Sight& sight, const Lit& s) {
   const Lighting& lighting = stage.look->lighting;
   if (stage.look->kit.outdoors()) return to_display(lighting, outdoor_radiance(stage, sight, s));
   const Daylight& day = stage.daylight;
@@ -156,7 +156,7 @@ STATECAST_INLINE F3 shade(const Stage& stage, const Sight& sight, const Surface&
 // its point at a depth of one metre, so that parallel rays too see a whole sky, as they do in
 // Godot.
 STATECAST_INLINE F3 sky(const Stage& stage, F3 direction) {
-  const Look& look = *stage.look;
+  const Tables& look = *stage.look;
   if (look.kit.outdoors())
     return to_display(look.lighting, outdoor_sky(stage, normalized(direction)));
   if (look.sky.empty()) return to_display(look.lighting, splat(stage.daylight.background));

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "marcher/matrix.h"
+#include "marcher/bend.h"
 #include "shared/bvh.h"
 
 namespace statecast {
@@ -33,21 +33,13 @@ struct Skin {
 };
 
 // One piece in one pose. It keeps its buffers from one shot to the next.
-struct BentPiece {
+struct BentPiece : Bend {
   const Skin::Piece* rest;
-  const Matrix* stage_from_mesh;  // For each of the skin's vertices.
-  Float3 mesh_from_grid;          // Scales a normal in its field's axes to one in the mesh's.
   std::vector<BvhNode> nodes;
   std::vector<Triangle> corners;
 
   // The points are the skin's posed vertices. The piece ends up in `local` coordinates.
   void refit(std::span<const Float3> points, const Matrix& local_from_stage);
-
-  struct Unbent {
-    Float3 point;  // In the piece's coordinates.
-    float normal_to_stage[9];
-  };
-  Unbent unbend(int triangle, Float3 local) const;
 };
 
 // Every vertex's blended matrix, and where that puts it.

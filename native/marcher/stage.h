@@ -3,12 +3,11 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "marcher/look.h"
 #include "marcher/skin.h"
-#include "shared/bins.h"
 #include "shared/bvh.h"
+#include "shared/tile_lists.h"
 
 namespace statecast {
 
@@ -38,33 +37,6 @@ struct DecalPose {
   float picture;
 };
 
-// Arrays with a row for each part, and what the rest of the state comes to.
-struct ShotArrays {
-  size_t count;
-  const float* world_from_box;
-  const float* colors;
-  const float* tints;
-  const int32_t* field;  // -1 is clay.
-  const int32_t* mesh;   // -1 is none.
-  const int32_t* skin;   // -1 is none.
-  const int32_t* joint;  // Of that skin.
-  const uint32_t* ids;
-  std::span<const Traits> traits;
-  std::vector<Mesh> meshes;
-  std::vector<const Skin*> skins;
-  Daylight daylight;
-  bool places;  // Whether this is the level that the look's places belong to.
-  std::span<const Lamp> lamps;
-  std::span<const DecalPose> decals;
-  std::span<const Finish> finishes;      // Empty if the look has no kit, as are the rest.
-  std::vector<const Triangle*> normals;  // At the corners of each mesh's triangles, or null.
-  std::span<const HaloPose> halos;
-  const float* world_from_halo = nullptr;
-  Weather weather{};
-
-  const Skin* skin_of(size_t row) const { return skin[row] < 0 ? nullptr : skins[skin[row]]; }
-};
-
 struct Part {
   // Where rays are traced: its grid about the middle if it is marched, else its box or its
   // piece of a skin. Either way it lies within [-half, half].
@@ -74,19 +46,22 @@ struct Part {
   Float3 grid_scale, grid_offset;  // From there to its field's grid.
   float normal_to_stage[9];        // Up to a positive factor.
   float voxel;                     // Metres
-  const Field* field;
+  bool has_field;
+  Bricks bricks;
+  float overstep;  // Voxels added to each step.
+  Grid grids[2];   // Of its materials: a level, and the next.
+  float level_scale, coarser_share;
+  std::array<float, kLatents> latent;
   Mesh mesh;
-  const BentPiece* bent;  // Null unless its triangles have left their places at rest.
-  Float3 clay, tint;      // The roots of its colour, and of that over its field's.
+  const Bend* bent;   // Null unless its triangles have left their places at rest.
+  Float3 clay, tint;  // The roots of its colour, and of that over its field's.
   Traits traits;
   Finish finish;
-  int level;  // Of a piece's materials, with this share of the next.
-  float coarser_share;
-  const Covering* covering;
+  Covering covering;
   Float3 covering_origin;   // The eye's place in the world, less whole repeats.
   const Triangle* normals;  // Null unless a covering lies on a proxy.
 
-  bool marched() const { return field && !mesh.nodes; }
+  constexpr bool marched() const { return has_field && !mesh.nodes; }
 };
 
 struct Decal {
@@ -95,63 +70,27 @@ struct Decal {
   int picture;
 };
 
+// Plain values and pointers, so that a copy can stand on a device.
 struct Stage {
-  static constexpr size_t kMostLamps = 64;  // The nearest ones light the frame.
-  // Past this many, the skins that look smallest are drawn as rigid pieces.
-  static constexpr size_t kMostBentTriangles = 200'000;
-
-  const Look* look;
+  const Tables* look;
   View view;
   RayGrid rays;
-  std::vector<Part> parts;
-  Bins bins;
+  std::span<Part> parts;
+  TileLists bins;
   Daylight daylight;
-  std::vector<Lamp> lamps;
-  std::vector<Decal> decals;
+  std::span<Lamp> lamps;
+  std::span<Decal> decals;
   bool places;
   Float3 places_origin;
+  bool shares_rays;  // Between the pixels of a kit's pieces.
   bool shadows;
   float shadow_at_eye, shadow_a_metre;  // By depth, before it is clamped and eased.
   Matrix sun_from_stage;                // To a pixel position and a depth in `sun_bins`.
-  Bins sun_bins;
+  TileLists sun_bins;
   float pixel_at_eye, pixel_a_metre;  // A pixel's height in metres, by depth.
   Weather weather;
-  std::vector<Halo> halos;
-  Bins halo_bins;
-
-  // It keeps its buffers from one shot to the next.
-  void set(const Look& look, const View& view, const ShotArrays& shot);
-
- private:
-  // A skinned mesh in its pose.
-  struct Figure {
-    const Skin* skin;
-    double size;            // How large it looks.
-    std::vector<int> rows;  // For each joint, as are the next two.
-    std::vector<Matrix> joints;
-    std::vector<BentPiece> pieces;
-    std::vector<Matrix> blended;  // For each vertex, as are the points.
-    std::vector<Float3> points;
-  };
-
-  void place_parts(const ShotArrays& shot);
-  void dress_parts(const ShotArrays& shot);
-  void place_halos(const ShotArrays& shot);
-  void find_figures(const ShotArrays& shot);
-  void bend_figures(const ShotArrays& shot);
-  void bend(const ShotArrays& shot, Figure& figure);
-  void place_sun(const ShotArrays& shot);
-  void place_lamps(std::span<const Lamp> all);
-  void place_decals(std::span<const DecalPose> all);
-  Affine stage_from_box(const float* world_from_box) const;
-  const float* bounds(size_t row) const {
-    return reinterpret_cast<const float*>(world_from_bounds_.data() + row);
-  }
-
-  std::vector<Matrix> world_from_bounds_;
-  std::vector<uint8_t> skip_;
-  std::vector<Figure> figures_;
-  size_t figure_count_ = 0;
+  std::span<Halo> halos;
+  TileLists halo_bins;
 };
 
 }  // namespace statecast

@@ -1,40 +1,46 @@
-// What shading needs to know of the points that a packet hit: material, decal, sunlight and lamps.
-// For kernel files only.
+// The material and normal at the points that a packet hit. For kernel files only.
 #pragma once
 
-#include <numbers>
-
+#include "marcher/covering.h"
 #include "marcher/dressing.h"
-#include "marcher/places.h"
+#include "marcher/materials.h"
 
 STATECAST_KERNELS_BEGIN
 
 struct Surface {
-  Mask learned;  // Not clay.
-  F3 position;
-  F3 point;  // In the field's grid.
-  F3 root;   // Of the albedo.
-  F3 own_normal;
-  F side;  // -1 where `own_normal` faces away.
-  F features[2];
-  F latent[kLatents];
-  F place[kChannels];
-  F normal_to_stage[9];
-  F3 normal, view;
-  F sunlit;
-  F3 lamps, glints;  // The lamps' diffuse light, and their highlights.
-  F3 to_lamps;       // Their directions, summed by how much light each gives.
-  F distance, haze, opacity;
-  I decal;
-  F3 decal_point;
-  F decal_facing;
-  F pixel;    // Its height here, in metres.
+  Mask learned, piece;  // A field of the game's own, or of a kit. Clay is neither.
+  Mask filtered;        // Its material is already averaged over the pixel.
+  F3 root;              // Of the albedo.
+  F3 normal;
+  F sunlit, opacity;
   F open;     // The share of its surroundings that its own piece does not hide.
   F scatter;  // How far the normals within a pixel disagree.
   F roughness;
   I owner;
-  Mask piece;
-  F3 tilt;  // A covering's bumps.
+  F features[2], latent[kLatents];
+};
+
+// How a surface's normal came about, which training needs.
+struct Origins {
+  F3 point;  // In the field's grid.
+  F3 own_normal;
+  F side;  // -1 where `own_normal` faces away.
+  F normal_to_stage[9];
+};
+
+struct Vantage {
+  F3 position, view;
+  F depth, distance;
+  F pixel;  // Its height here, in metres.
+
+  Vantage() = default;
+  STATECAST_INLINE Vantage(const Stage& stage, const Sight& sight) {
+    depth = select(sight.part >= 0, sight.depth, F{});
+    position = point_at(sight.rays, depth);
+    const F length = sqrt(dot(sight.rays.direction, sight.rays.direction));
+    view = sight.rays.direction * (-1.0f / length), distance = max(depth, 0.0f) * length;
+    pixel = mul_add(abs(depth), stage.pixel_a_metre, stage.pixel_at_eye);
+  }
 };
 
 STATECAST_INLINE F eased(F ramp) {
@@ -55,7 +61,8 @@ STATECAST_INLINE F dither_threshold(const Sight& sight) {
 }
 
 // Carries the active lanes' points back to rest, and finds how the pose turns normals there.
-inline void unbend(const BentPiece& bent, I triangles, Mask active, F3& points, F (&normals)[9]) {
+STATECAST_ANYWHERE inline void unbend(const Bend& bent, I triangles, Mask active, F3& points,
+                                      F (&normals)[9]) {
   for (unsigned left = bitmask(active); left; left &= left - 1) {
     const int lane = std::countr_zero(left);
     const auto [rest, matrix] =
@@ -65,185 +72,184 @@ inline void unbend(const BentPiece& bent, I triangles, Mask active, F3& points, 
   }
 }
 
-inline void read_piece(const Part& part, F3 point, Mask here, Surface& s) {
-  F m[kChannels];
-  Mask present;
-  read_levels(part, point, here, m, present);
-  const F3 bare{m[0], m[1], m[2]}, normal{m[3], m[4], m[5]};
-  const F painted = mul_add(m[6], 0.5f, 0.5f);
-  const F3 albedo = mul_add(splat(part.finish.paint), painted * painted, bare * bare);
-  const F3 root = F3{sqrt(albedo.x), sqrt(albedo.y), sqrt(albedo.z)} * splat(part.tint);
-  s.root = select(present, root, s.root);
-  s.own_normal = select(present, normal, s.own_normal);
-  s.scatter = select(present, max(1.0f - sqrt(dot(normal, normal)), 0.0f), s.scatter);
-  s.open = select(present, mul_add(m[7], 0.5f, 0.5f), s.open);
-  s.piece |= here;
+// What each lane takes from its part, so that all can then read their materials at once.
+struct Casting {
+  Mask in_field{};
+  Grids grids[2];
+  F level_scale{}, coarser_share{}, voxel{};
+  F3 tint{}, paint{};
+  F3 face{};  // Of a box or a triangle, in the stage's axes.
+  Coverings coverings;
+};
+
+STATECAST_INLINE void set(F& lanes, Mask here, float value) {
+  lanes = select(here, splat(value), lanes);
 }
 
-inline void cover(const Part& part, const Sight& hits, Mask here, F3 face, Surface& s) {
+// A box or a triangle: its normal, and its covering.
+STATECAST_INLINE void read_face(const Part& part, const Sight& hits, Mask here, const Vantage& at,
+                                Origins& origins, Casting& cast) {
+  const auto [sx, sy, sz] = part.grid_scale;
+  F3 own = hits.face * splat(Float3{1 / sx, 1 / sy, 1 / sz});
+  cast.face = select(here, to_stage(origins.normal_to_stage, own), cast.face);
   if (part.normals) {
-    const F3 local = carry(part.local_from_stage, s.position);
-    s.own_normal = select(here, smooth_normal(part, hits.triangle, here, local), s.own_normal);
+    own = smooth_normal(part, hits.triangle, here, carry(part.local_from_stage, at.position));
   }
-  const Patch patch = read_covering(*part.covering, s.position + splat(part.covering_origin), face,
-                                    s.view, s.pixel);
-  s.root = select(here, patch.root, s.root);
-  s.tilt = select(here, patch.tilt, s.tilt);
+  origins.own_normal = select(here, own, origins.own_normal);
+  if (part.covering.levels) cast.coverings.set(here, part.covering, part.covering_origin);
 }
 
-// Fills in what belongs to each lane's part, and returns its voxel size. `face` is in the stage's
-// axes.
-STATECAST_INLINE F read_parts(const Stage& stage, const Sight& hits, Surface& s, F3& face) {
-  F voxel{};
+STATECAST_INLINE void enter_field(const Part& part, const Sight& hits, Mask here, const Vantage& at,
+                                  Surface& s, Origins& origins, Casting& cast) {
+  F3 point = carry(part.local_from_stage, at.position);
+  if (part.bent) {
+    // Copies, so that the originals can stay in registers.
+    F3 rest = point;
+    F normals[9] = {};
+    unbend(*part.bent, hits.triangle, here, rest, normals);
+    for (int i = 0; i < 9; ++i) {
+      origins.normal_to_stage[i] = select(here, normals[i], origins.normal_to_stage[i]);
+    }
+    point = rest;
+  }
+  point = point * splat(part.grid_scale) + splat(part.grid_offset);
+  const auto wrap = [](F at, float size) { return size ? at - size * floor(at / size) : at; };
+  point = {wrap(point.x, part.tile.x), wrap(point.y, part.tile.y), wrap(point.z, part.tile.z)};
+  origins.point = select(here, point, origins.point);
+  cast.in_field |= here, cast.tint = select(here, splat(part.tint), cast.tint);
+  cast.grids[0].set(here, part.grids[0]), set(cast.level_scale, here, part.level_scale);
+  if (!part.finish.is_piece) {
+    for (int i = 0; i < kLatents; ++i) set(s.latent[i], here, part.latent[i]);
+    return;
+  }
+  s.piece |= here, cast.paint = select(here, splat(part.finish.paint), cast.paint);
+  cast.grids[1].set(here, part.grids[1]), set(cast.coarser_share, here, part.coarser_share);
+}
+
+STATECAST_INLINE void read_parts(const Stage& stage, const Sight& hits, const Vantage& at,
+                                 Surface& s, Origins& origins, Casting& cast) {
   for (Mask left = hits.part >= 0; any(left);) {
-    const int row = hits.part[std::countr_zero(bitmask(left))];
+    const int row = hits.part[first_lane(left)];
     const Mask here = hits.part == row;
     left &= ~here;
     const Part& part = stage.parts[row];
-    const auto set = [&](F& lanes, float value) { lanes = select(here, splat(value), lanes); };
-    for (int i = 0; i < 9; ++i) set(s.normal_to_stage[i], part.normal_to_stage[i]);
-    set(voxel, part.voxel);
-    F opacity = eased(mul_add(s.distance, part.traits.opacity_a_metre, part.traits.opacity));
-    if (part.traits.dithered) opacity = select(opacity < dither_threshold(hits), F{}, splat(1.0f));
-    s.opacity = select(here, opacity, s.opacity);
-    const auto [sx, sy, sz] = part.grid_scale;
-    const F3 own_face = hits.face * splat(Float3{1 / sx, 1 / sy, 1 / sz});
-    if (!part.marched()) face = select(here, to_stage(s.normal_to_stage, own_face), face);
+    for (int i = 0; i < 9; ++i) set(origins.normal_to_stage[i], here, part.normal_to_stage[i]);
+    set(cast.voxel, here, part.voxel), set(s.roughness, here, part.finish.roughness);
     s.root = select(here, splat(part.clay), s.root);
-    s.own_normal = select(here, own_face, s.own_normal);
-    set(s.roughness, part.finish.roughness);
     s.owner = select(here, splat(int32_t(part.finish.owner)), s.owner);
-    if (part.covering) cover(part, hits, here, face, s);
-    if (!part.field) continue;
-
-    F3 local = carry(part.local_from_stage, s.position);
-    F bent_normals[9];
-    if (part.bent) {
-      std::ranges::fill(bent_normals, F{});
-      unbend(*part.bent, hits.triangle, here, local, bent_normals);
+    if (part.traits.opacity < 1 || part.traits.opacity_a_metre != 0) {
+      F opacity = eased(mul_add(at.distance, part.traits.opacity_a_metre, part.traits.opacity));
+      if (part.traits.dithered) {
+        opacity = select(opacity < dither_threshold(hits), F{}, splat(1.0f));
+      }
+      s.opacity = select(here, opacity, s.opacity);
     }
-    const F3 spread = local * splat(part.grid_scale) + splat(part.grid_offset);
-    const auto wrap = [](F at, float size) { return size ? at - size * floor(at / size) : at; };
-    const F3 point{wrap(spread.x, part.tile.x), wrap(spread.y, part.tile.y),
-                   wrap(spread.z, part.tile.z)};
-    if (part.finish.is_piece) {
-      read_piece(part, point, here, s);
-      continue;
-    }
-    F m[kChannels];
-    Mask present;
-    read_materials(*part.field, point, here, m, present);
-    s.learned |= present;
-    for (int i = 0; part.bent && i < 9; ++i) {
-      s.normal_to_stage[i] = select(present, bent_normals[i], s.normal_to_stage[i]);
-    }
-    s.point = select(here, point, s.point);
-    s.root = select(present, F3{m[0], m[1], m[2]} * splat(part.tint), s.root);
-    s.own_normal = select(present, F3{m[3], m[4], m[5]}, s.own_normal);
-    for (int i = 0; i < 2; ++i) s.features[i] = select(present, m[6 + i], s.features[i]);
-    for (int i = 0; i < kLatents; ++i) set(s.latent[i], part.field->latent[i]);
-  }
-  return voxel;
-}
-
-// x to the power y, for x > 0, to about one part in ten thousand.
-STATECAST_INLINE F power(F x, float y) {
-  const I bits = to_bits(x);
-  const F mantissa = from_bits((bits & 0x7fffff) | 0x3f800000);
-  const F q = (mantissa - 1.0f) / (mantissa + 1.0f), qq = q * q;
-  const F series =
-      q * mul_add(qq, mul_add(qq, mul_add(qq, 1.0f / 7, 0.2f), splat(1.0f / 3)), splat(1.0f));
-  const F log = mul_add(series, 2 / std::numbers::ln2_v<float>, to_float((bits >> 23) - 127));
-  const F exponent = clamp(log * y, -60, 60), whole = floor(exponent + 0.5f);
-  const F r = (exponent - whole) * std::numbers::ln2_v<float>;
-  const F exp = 1.0f + r * (1.0f + r * (0.5f + r * mul_add(r, 1.0f / 24, 1.0f / 6)));
-  return exp * from_bits((to_int(whole) + 127) << 23);
-}
-
-// Lamps fade out smoothly at their range and at the rim of their cone. They cast no shadows.
-STATECAST_INLINE void add_lamplight(const Stage& stage, Mask active, Surface& s) {
-  for (const Lamp& lamp : stage.lamps) {
-    const F3 to_lamp = splat(lamp.position) - s.position;
-    const F squared = max(dot(to_lamp, to_lamp), 1e-8f);
-    const F reach = squared * (1 / (lamp.range * lamp.range));
-    if (!any(active & (reach < 1.0f))) continue;
-    const F3 direction = to_lamp * (1.0f / sqrt(squared));
-    const F window = max(1.0f - reach * reach, 0.0f);
-    F amount = window * window * power(squared, -0.5f * lamp.decay);
-    if (lamp.cone_degrees > 0) {
-      const float rim = std::cos(lamp.cone_degrees * std::numbers::pi_v<float> / 180);
-      amount *= clamp((-dot(direction, splat(lamp.direction)) - rim) / (1 - rim), 0, 1);
-    }
-    amount *= max(dot(s.normal, direction), 0.0f);
-    s.lamps = mul_add(splat(lamp.color), amount, s.lamps);
-    s.to_lamps =
-        mul_add(direction, amount * (lamp.color.x + lamp.color.y + lamp.color.z), s.to_lamps);
-    F lobe = max(dot(s.normal, normalized(direction + s.view)), 0.01f);
-    for (int i = 0; i < 4; ++i) lobe *= lobe;
-    s.glints = mul_add(splat(lamp.color), amount * lobe, s.glints);
+    if (!part.marched()) read_face(part, hits, here, at, origins, cast);
+    if (part.has_field) enter_field(part, hits, here, at, s, origins, cast);
   }
 }
 
-// Where decals overlap, the last one shows.
-STATECAST_INLINE void find_decals(const Stage& stage, F3 points, Mask active, Surface& s) {
-  s.decal = splat(-1);
-  for (const Decal& decal : stage.decals) {
-    const F3 p = carry(decal.box_from_stage, points);
-    const Mask inside = active & (max(max(abs(p.x), abs(p.y)), abs(p.z)) < 1.0f);
-    if (!any(inside)) continue;
-    s.decal = select(inside, splat(decal.picture), s.decal);
-    s.decal_point = select(inside, p, s.decal_point);
-    s.decal_facing = select(inside, dot(s.normal, splat(decal.up)), s.decal_facing);
+STATECAST_INLINE void read_fields(const Casting& cast, Mask present, F (&m)[kChannels], Surface& s,
+                                  Origins& origins) {
+  for (int c = 3; c < kChannels; ++c) m[c] = mul_add(m[c], 2.0f, -1.0f);
+  F3 root{m[0], m[1], m[2]};
+  const F3 normal{m[3], m[4], m[5]};
+  if (const Mask piece = present & s.piece; any(piece)) {
+    const F painted = mul_add(m[6], 0.5f, 0.5f);
+    const F3 albedo = mul_add(cast.paint, painted * painted, root * root);
+    root = select(piece, F3{sqrt(albedo.x), sqrt(albedo.y), sqrt(albedo.z)}, root);
+    s.scatter = select(piece, max(1.0f - sqrt(dot(normal, normal)), 0.0f), F{});
+    s.open = select(piece, mul_add(m[7], 0.5f, 0.5f), s.open);
   }
+  s.root = select(present, root * cast.tint, s.root);
+  origins.own_normal = select(present, normal, origins.own_normal);
+  s.learned = present & ~s.piece;
+  for (int i = 0; i < 2; ++i) s.features[i] = select(s.learned, m[6 + i], F{});
 }
 
-// Everything but the sun's visibility, which is left as a question in `sun`.
-STATECAST_INLINE void read_surface(const Stage& stage, const Sight& sight, Surface& s,
-                                   SunQuery& sun) {
-  const Rays& rays = sight.rays;
-  const Mask hit = sight.part >= 0;
-  const F depth = select(hit, sight.depth, F{});
-  s = Surface{};
-  s.position = point_at(rays, depth);
-  const F length = sqrt(dot(rays.direction, rays.direction));
-  s.view = rays.direction * (-1.0f / length);
-  s.distance = max(depth, 0.0f) * length;
-  s.haze = s.distance * stage.daylight.fog_density;
-  s.opacity = s.open = splat(1.0f);
-  s.pixel = mul_add(abs(depth), stage.pixel_a_metre, stage.pixel_at_eye);
-  F3 face{};
-  const F voxel = read_parts(stage, sight, s, face);
-  if (stage.places) read_places(stage, s.position, hit, s.place);
-
+// Turns the normal to the stage's axes, and leaves the sun's visibility as a question in `sun`.
+STATECAST_INLINE void orient(const Stage& stage, const Sight& sight, const Vantage& at,
+                             const Casting& cast, F3 tilt, Surface& s, Origins& origins,
+                             SunQuery& sun) {
   // Sheets and triangles have one normal for both sides. A solid's may lean a little past its
   // outline without being turned over.
-  const Mask marched = voxel > 0.0f;
-  s.normal = to_stage(s.normal_to_stage, s.own_normal);
-  s.side =
-      copysign(splat(1.0f), select(marched, dot(s.normal, s.view) + 0.4f, dot(s.normal, face)));
-  s.side = select(s.piece, splat(1.0f), s.side);
-  s.normal = s.normal * s.side;
+  const Mask marched = cast.voxel > 0.0f;
+  s.normal = to_stage(origins.normal_to_stage, origins.own_normal);
+  const F facing = select(marched, dot(s.normal, at.view) + 0.4f, dot(s.normal, cast.face));
+  origins.side = select(s.piece, splat(1.0f), copysign(splat(1.0f), facing));
+  s.normal = s.normal * origins.side;
   if (any(s.piece)) {
     // Of the facets within a pixel, those that face the eye are the ones that it sees.
-    const F3 seen = mul_add(s.view - s.normal, s.scatter * s.scatter, s.normal);
+    const F3 seen = mul_add(at.view - s.normal, s.scatter * s.scatter, s.normal);
     s.normal = select(s.piece, normalized(seen), s.normal);
   }
-  if (const Mask bumpy = dot(s.tilt, s.tilt) > 0.0f; any(bumpy)) {
-    s.normal = select(bumpy, normalized(s.normal + s.tilt), s.normal);
+  if (const Mask bumpy = dot(tilt, tilt) > 0.0f; any(bumpy)) {
+    s.normal = select(bumpy, normalized(s.normal + tilt), s.normal);
   }
-
-  add_lamplight(stage, hit, s);
-  find_decals(stage, s.position, hit, s);
 
   // What faces away from the sun is in its own shadow.
   sun.visibility = clamp(mul_add(dot(s.normal, splat(stage.daylight.to_sun)), 10.0f, 1.0f), 0, 1);
-  sun.strength = stage.shadows ? eased(mul_add(depth, stage.shadow_a_metre, stage.shadow_at_eye))
+  sun.strength = stage.shadows ? eased(mul_add(at.depth, stage.shadow_a_metre, stage.shadow_at_eye))
                                : splat(1.0f);
-  sun.active = hit & (sun.strength > 0.0f);
-  sun.lift = select(marched, voxel, mul_add(abs(depth), 5e-4f, 0.01f));
+  sun.active = (sight.part >= 0) & (sun.strength > 0.0f);
+  sun.lift = select(marched, cast.voxel, mul_add(abs(at.depth), 5e-4f, 0.01f));
   // From this height, shadows too small to see do not sparkle.
-  sun.lift = select(s.piece, max(0.7f * sun.lift, 0.4f * s.pixel), sun.lift);
-  sun.points = mul_add(select(marched, s.normal, face), sun.lift, s.position);
+  sun.lift = select(s.piece, max(0.7f * sun.lift, 0.4f * at.pixel), sun.lift);
+  sun.points = mul_add(select(marched, s.normal, cast.face), sun.lift, at.position);
 }
+
+// Reads a packet's surface in three steps. Each sends for the memory that the next one needs, so
+// other packets' steps should come between them.
+class SurfaceReader {
+ public:
+  Origins origins;
+
+  STATECAST_INLINE void begin(const Stage& stage, const Sight& sight, Surface& s) {
+    const Tables& look = *stage.look;
+    at_ = Vantage(stage, sight), origins = Origins{}, cast_ = Casting{};
+    s = Surface{}, s.opacity = s.open = splat(1.0f);
+    read_parts(stage, sight, at_, s, origins, cast_);
+    s.filtered = s.piece | cast_.coverings.present;
+    if (any(cast_.coverings.present)) {
+      patch_.plan(look.kit, cast_.coverings, at_.position, cast_.face, at_.view, at_.pixel);
+    }
+    // A kit's piece is read at the one or two levels whose voxels are nearest in size to a pixel.
+    levels_ = any(cast_.in_field) + any(cast_.coarser_share > 0.0f);
+    for (int k = 0; k < levels_; ++k) {
+      cells_[k].find(look, cast_.grids[k], origins.point * (cast_.level_scale * (k ? 0.5f : 1.0f)));
+    }
+  }
+
+  STATECAST_INLINE void plan(const Tables& look) {
+    materials_.count = 0;
+    F left = splat(1.0f);
+    for (int k = levels_; k--;) {
+      const F share = k ? cast_.coarser_share : left;
+      present_ = cells_[k].plan(look, share, materials_);
+      left -= select(present_, share, F{});
+    }
+    materials_.send_for(look.materials.data());
+  }
+
+  STATECAST_INLINE void end(const Stage& stage, const Sight& sight, Surface& s, SunQuery& sun) {
+    F3 tilt{};
+    if (any(cast_.coverings.present)) patch_.read(stage.look->kit, cast_.coverings, s.root, tilt);
+    if (levels_) {
+      F material[kChannels];
+      materials_.sum(stage.look->materials.data(), material);
+      read_fields(cast_, present_, material, s, origins);
+    }
+    orient(stage, sight, at_, cast_, tilt, s, origins, sun);
+  }
+
+ private:
+  Vantage at_;
+  Casting cast_;
+  Patch patch_;
+  int levels_;
+  Cells cells_[2];
+  RowReads<8> materials_;
+  Mask present_;
+};
 
 STATECAST_KERNELS_END

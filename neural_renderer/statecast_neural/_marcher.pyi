@@ -2,6 +2,7 @@ from typing import Any
 
 from statecast import Camera
 from statecast.arrays import F32, I32, U8
+from statecast.device import DeviceArray
 from statecast.scene import skin
 from statecast_neural.look import model
 
@@ -19,6 +20,20 @@ class Marcher:
     ) -> tuple[F32, F32, I32, F32]: ...
     def finish(self, correction: F32 | None, /) -> U8: ...
     def probe(self, camera: Camera, arrays: dict[str, Any], /) -> F32: ...
+
+class DeviceMarcher:
+    def __init__(self, look: Look, device: str, /) -> None: ...
+    def draw(
+        self,
+        camera: Camera,
+        arrays: dict[str, Any],
+        antialias: bool,
+        depth: DeviceArray,
+        part: DeviceArray,
+        guide: DeviceArray | None,
+        /,
+    ) -> None: ...
+    def finish(self, correction: DeviceArray | None, rgb: DeviceArray, /) -> None: ...
 
 def splat(table: F32, rows: I32, weights: F32, values: F32, /) -> None: ...
 def instruction_set() -> str: ...

@@ -104,15 +104,12 @@ class Marcher:
     """Owns the buffers of one view. Not for two threads at once."""
 
     def __init__(self, look: LoadedLook, names: str = "") -> None:
-        """`names` overrides what the look's kit takes names for, as in `oak=pine,mob=wolf`."""
-        self._look = look
-        self._dresser = look.kit and Dresser(look.kit.wardrobe, look.kit.matcher, names)
+        self._stager = Stager(look, names)
         self._native = _marcher.Marcher(look.native)
-        self._skins = LoadedSkins()
 
     def draw(self, shot: Shot, *, antialias: bool = True, guide: bool = True) -> Drawing:
         """Without `guide`, the drawing's is left as it was."""
-        stage = self._stage(shot)
+        stage = self._stager.stage(shot)
         buffers = self._native.draw(shot.camera, stage, antialias, guide)
         return Drawing(*buffers, stage.get("rows"), stage.get("clay"))
 
@@ -122,9 +119,19 @@ class Marcher:
 
     def probe(self, shot: Shot) -> F32:
         """Everything that shading starts from, as planes (PLANES, H, W), for training to read."""
-        return self._native.probe(shot.camera, self._stage(shot))
+        return self._native.probe(shot.camera, self._stager.stage(shot))
 
-    def _stage(self, shot: Shot) -> dict[str, Any]:
+
+class Stager:
+    """Turns shots into the arrays that a marcher reads."""
+
+    def __init__(self, look: LoadedLook, names: str = "") -> None:
+        """`names` overrides what the look's kit takes names for, as in `oak=pine,mob=wolf`."""
+        self._look = look
+        self._dresser = look.kit and Dresser(look.kit.wardrobe, look.kit.matcher, names)
+        self._skins = LoadedSkins()
+
+    def stage(self, shot: Shot) -> dict[str, Any]:
         scene, boxes = shot.scene, shot.scene.boxes
         proxied = {kind: index for index, kind in enumerate(scene.proxies)}
         mesh = np.array([proxied.get(k, -1) for k in boxes.kind_names], np.int32)[boxes.kind_index]

@@ -5,16 +5,19 @@ import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
-from statecast.arrays import I64, U8
+from statecast.arrays import F32, I64, U8
+from statecast.device import DeviceName, describe
 from statecast.errors import InputError
 from statecast.render.contract import Frame, RendererConfig, Shot
 from statecast.render.options import quality_of
 from statecast.render.scaling import scaled, stretched
 from statecast.scene.snapshot import Kind, Value
 from statecast.stages import stage
+from statecast_neural.look.device_marcher import DeviceFrame, DeviceMarcher
 from statecast_neural.look.file import kinds_in, load_look
 from statecast_neural.look.layers import layered
 from statecast_neural.look.light_network import LightNetwork
@@ -69,40 +72,52 @@ class LookStream:
     """A frame depends on its shot alone, so there is no history to flush or reset."""
 
     def __init__(
-        self, renderer: "LookRenderer", *, light_network: bool, names: str, quality: str
+        self,
+        renderer: "LookRenderer",
+        *,
+        light_network: bool,
+        names: str,
+        quality: str,
+        device: DeviceName | None = None,
     ) -> None:
         self._renderer, self._light_network = renderer, light_network and quality != "fast"
-        self._quality = quality
+        self._quality, self._device = quality, device
         self._finer = (
-            LookStream(renderer, light_network=False, names=names, quality="")
+            LookStream(renderer, light_network=False, names=names, quality="", device=device)
             if quality == "high"
             else None
         )
         self._marchers = {renderer: Marcher(renderer.look, names)}
+        self._on_device = {renderer: DeviceMarcher(renderer.look, device, names)} if device else {}
 
     def draw(self, shot: Shot) -> tuple[U8, Drawing]:
+        """On the CPU, whatever the stream's device."""
         renderer = self._renderer.serving(shot)
         if renderer not in self._marchers:
             self._marchers[renderer] = Marcher(renderer.look)
-        marcher, network = (
-            self._marchers[renderer],
-            renderer.network if self._light_network else None,
-        )
+        marcher, network = self._marchers[renderer], self._network(renderer)
         with stage("march"):
             drawing = marcher.draw(shot, guide=network is not None)
         with stage("light"):
             return marcher.finish(network.correct(drawing.guide) if network else None), drawing
 
+    def draw_on_device(self, shot: Shot) -> DeviceFrame:
+        if self._device is None:
+            raise InputError("this stream has no device: open it with the option device=cuda")
+        renderer = self._renderer.serving(shot)
+        if renderer not in self._on_device:
+            self._on_device[renderer] = DeviceMarcher(renderer.look, self._device)
+        return self._on_device[renderer].draw(shot, self._network(renderer))
+
     def push(self, shot: Shot) -> list[Frame]:
         drawn = scaled(shot, _FAST_SCALE if self._quality == "fast" else 1)
-        rgb, drawing = self.draw(drawn)
+        rgb, depth, clay = self._picture(drawn)
         renderer = self._renderer.serving(shot)
-        renderer.gaps.report(shot, drawing.clay)
+        renderer.gaps.report(shot, clay)
         if self._finer and can_double(shot.camera):
-            is_lit = self._light_network and renderer.network is not None
-            unlit = self._marchers[renderer].finish(None) if is_lit else rgb
-            rgb = supersampled(self._finer.draw(scaled(shot, 2))[0], rgb, unlit)
-        frame = Frame(shot.tick, drawn.camera, rgb, drawing.depth.copy())
+            unlit = self._unlit(renderer) if self._network(renderer) else rgb
+            rgb = supersampled(self._finer._picture(scaled(shot, 2))[0], rgb, unlit)
+        frame = Frame(shot.tick, drawn.camera, rgb, depth)
         return [stretched(frame, shot.camera.width, shot.camera.height)]
 
     def flush(self) -> list[Frame]:
@@ -111,9 +126,26 @@ class LookStream:
     def reset(self) -> None:
         pass
 
+    def _network(self, renderer: "LookRenderer") -> LightNetwork | None:
+        return renderer.network if self._light_network else None
+
+    def _picture(self, shot: Shot) -> tuple[U8, F32, I64 | None]:
+        """Its colour, its depth and the rows that are left as clay."""
+        if self._device is None:
+            rgb, drawing = self.draw(shot)
+            return rgb, drawing.depth.copy(), drawing.clay
+        with stage("march"):
+            frame = self.draw_on_device(shot)
+            return frame.rgb.numpy(), frame.depth.numpy(), frame.clay
+
+    def _unlit(self, renderer: "LookRenderer") -> U8:
+        if self._device is None:
+            return self._marchers[renderer].finish(None)
+        return self._on_device[renderer].finish(None).numpy()
+
 
 class LookRenderer:
-    option_names = ("light_network", "names", "under")
+    option_names = ("device", "light_network", "names", "under")
 
     def __init__(self, look: Look, defaults: Mapping[str, Value] | None = None) -> None:
         self._defaults = defaults or {}
@@ -126,7 +158,13 @@ class LookRenderer:
         wanted, names = options.get("light_network", True), options.get("names", "")
         if not isinstance(wanted, bool):
             raise InputError(f"the option light_network is true or false, not {wanted!r}")
-        return LookStream(self, light_network=wanted, names=str(names), quality=quality_of(options))
+        return LookStream(
+            self,
+            light_network=wanted,
+            names=str(names),
+            quality=quality_of(options),
+            device=_device_of(options),
+        )
 
     def serving(self, shot: Shot) -> "LookRenderer":
         """The renderer whose look draws this shot."""
@@ -151,6 +189,19 @@ class DefaultRenderer(LookRenderer):
         return renderer
 
 
+def _device_of(options: Mapping[str, Value]) -> DeviceName | None:
+    """None is the CPU. A device that cannot be used here raises the reason."""
+    wanted = options.get("device", "cpu")
+    if wanted == "cpu":
+        return None
+    name: DeviceName
+    for name in get_args(DeviceName):
+        if name == wanted:
+            describe(name)
+            return name
+    raise InputError(f"the option device is cpu, cuda or emulated, not {wanted!r}")
+
+
 def load_layers(top: Path | None, under: str = "") -> Look:
     """`under` lists further looks from the top down, as PATH lists folders."""
     look = load_look(top or BUILT_IN)
@@ -163,6 +214,7 @@ def load_layers(top: Path | None, under: str = "") -> Look:
 
 
 def load(config: RendererConfig) -> LookRenderer:
+    _device_of(config.options)
     # It names files, so it is read here, where no client's options reach.
     look = load_layers(config.look, str(config.options.get("under", "")))
     try:
