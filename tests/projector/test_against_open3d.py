@@ -1,10 +1,14 @@
 """Open3D's ray caster as a second opinion. Its rays come from inverting the camera's matrices."""
 
+import json
+import subprocess
+import sys
+
 import numpy as np
 import open3d
 import pytest
 
-from benchmarks.projector import measure
+from benchmarks import projector as benchmark
 from statecast import Camera, Projector
 from tests.projector.scenes import CAMERAS, CUBE, box, clutter, scene, terrain, turn_about_y
 
@@ -66,6 +70,24 @@ def test_proxies_among_boxes_agree(name):
 
 
 def test_all_four_maps_of_the_benchmarks_scene_agree():
-    result = measure(1000, Camera.perspective(width=320, height=180), rounds=1)
+    result = benchmark.measure(1000, Camera.perspective(width=320, height=180), rounds=1)
     assert result.coverage > 0.2
     assert result.agreement >= 0.999
+
+
+def test_every_box_of_the_benchmarks_scene_moves_on_every_tick():
+    boxes = benchmark.random_boxes(1000, Camera.perspective(width=320, height=180))
+    poses = np.array([benchmark.at_tick(boxes, tick).world_from_box for tick in range(3)])
+    assert np.diff(poses, axis=0).any(axis=(2, 3)).all()
+
+
+@pytest.mark.slow
+def test_the_benchmarks_opengl_draws_the_same_boxes():
+    options = ["--boxes=1000", "--width=320", "--height=180", "--rounds=1", "--json"]
+    run = subprocess.run(
+        [sys.executable, benchmark.__file__, *options], capture_output=True, text=True, check=True
+    )
+    report = json.loads(run.stdout)
+    if report["opengl"] is None:
+        pytest.skip(run.stderr)
+    assert report["results"][0]["opengl_agreement"] >= 0.999
