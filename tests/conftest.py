@@ -21,6 +21,25 @@ settings.register_profile(
 settings.load_profile("statecast")
 
 
+def pytest_runtest_setup(item):
+    """`tools/check-gpu` sets STATECAST_NEEDS_GPU, so that a GPU that is not found fails it."""
+    if item.get_closest_marker("gpu") and not shutil.which("nvidia-smi"):
+        _lacks_gpu("needs an NVIDIA GPU")
+
+
+@pytest.fixture
+def torch_gpu():
+    import torch
+
+    if not torch.cuda.is_available():
+        _lacks_gpu("needs a GPU, and a build of torch for CUDA")
+    return "cuda"
+
+
+def _lacks_gpu(reason):
+    (pytest.fail if os.environ.get("STATECAST_NEEDS_GPU") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
 def godot() -> Path:
     """The Godot binary. CI must have one, and so must anyone who sets GODOT."""

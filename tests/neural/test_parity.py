@@ -110,7 +110,7 @@ def test_the_marcher_shades_as_torch_does(look):
         eye, directions = toy.rays(SHOT.camera)
         positions = eye + directions[here] * probe[marcher.DEPTH, here, None]
         table = PlaceTable(look.places)
-        place = table.read(*table.locate(positions.astype(np.float32)))
+        place = table.read(table.locate(torch.from_numpy(positions).float()))
         with torch.no_grad():
             expected = Shader(look)(points, materials(field, planes[marcher.POINT].T), place).clamp(
                 0, 1

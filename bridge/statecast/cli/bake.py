@@ -78,7 +78,14 @@ def bake(
     control: model_options.Controls = None,
     controlnet: model_options.ControlNets = None,
     vae: model_options.Vae = None,
-    device: model_options.Device = None,
+    device: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            show_default="a GPU if there is one",
+            help="Where to train, and to paint: such as cuda:1 or cpu.",
+        ),
+    ] = None,
     allow_pickle: model_options.AllowPickle = False,
 ) -> None:
     """Learn a look from a game's own pictures, or by path tracing your assets."""
@@ -93,8 +100,9 @@ def bake(
 
     width, height = parse_size(size)
     deadline, options = started + 60 * minutes, model_options.renderer_options(option, prompt)
+    painting = device if teacher == "diffusion" else None
     choice = ModelChoice(
-        model, tuple(control or ()), tuple(controlnet or ()), vae, device, allow_pickle
+        model, tuple(control or ()), tuple(controlnet or ()), vae, painting, allow_pickle
     )
     if teacher == "engine" and (options or choice != ModelChoice()):
         raise InputError("--prompt, --model and their like need --teacher diffusion")
@@ -109,6 +117,7 @@ def bake(
         scene=scene,
         include=include or (),
         listener=_print_progress if progress_json else None,
+        device=device,
     )
     if traced := _bake_traced(job, restyled=teacher != "engine"):
         _print_traced(traced, time.monotonic() - started, as_json=as_json)
@@ -160,6 +169,8 @@ def _bake_traced(job: "Job", *, restyled: bool) -> "Report | None":
         raise InputError(f"{other} is no folder of assets: bake it apart, and layer the two looks")
     if restyled or job.update or job.record or job.scene or job.include:
         raise InputError("--teacher, --update, --record, --scene and --include are for a game")
+    if job.device not in (None, "cpu"):
+        raise InputError("assets are path traced on the CPU: --device is for a game")
     files = [path for folder in folders for path in folder]
     if job.output.resolve() in {path.resolve() for path in files}:
         raise InputError(f"{job.output} would be overwritten: give each file its own name")

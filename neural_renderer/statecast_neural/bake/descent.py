@@ -1,7 +1,8 @@
 """Gradient descent for as long as a stage lasts.
 
-Two threads each take their own steps on the same weights, without waiting for each other. These
-tensors are too small for torch to split well, and its threads collapse on a busy machine.
+On the CPU, two threads each take their own steps on the same weights, without waiting for each
+other. These tensors are too small for torch to split well, and its threads collapse on a busy
+machine.
 """
 
 import itertools
@@ -21,7 +22,9 @@ _THREADS = 2
 _WARM_UP_STEPS = 20
 
 
-def descend(stage: Stage, step: Callable[[np.random.Generator, float], None]) -> None:
+def descend(
+    stage: Stage, step: Callable[[np.random.Generator, float], None], device: torch.device
+) -> None:
     """Calls step(rng, pace) until the stage ends. The pace rises to 1, then falls to nearly 0."""
     began, counter, stop = min(stage.elapsed(), 0.99), itertools.count(1), threading.Event()
 
@@ -38,6 +41,9 @@ def descend(stage: Stage, step: Callable[[np.random.Generator, float], None]) ->
         finally:
             stop.set()
 
+    if device.type != "cpu":  # A GPU has one queue, which a second thread would only wait for.
+        work(0)
+        return
     with ThreadPoolExecutor(_THREADS) as pool:
         try:
             list(pool.map(work, range(_THREADS)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from statecast.errors import InputError
 from statecast.files import atomic_output
@@ -17,6 +18,9 @@ from statecast_neural.evaluation import compare, save_side_by_side
 from statecast_neural.look.file import load_look, save_look
 from statecast_neural.look.model import Field
 from statecast_neural.metrics import Figures, measure
+
+if TYPE_CHECKING:
+    import torch
 
 _SURVEY_SHARE = 0.4
 
@@ -34,6 +38,9 @@ class Job:
     include: Sequence[str] = ()  # Scenes that the game spawns only later.
     listener: Listener | None = None  # Takes the place of the progress bars.
     teacher: Teacher | None = None  # Restyles the engine's pictures.
+    device: str | None = (
+        None  # torch's name for where to train. None is a CUDA GPU if there is one.
+    )
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,8 @@ def run(job: Job) -> Report:
     game, recordings = sort_sources(job)
     if job.update and job.teacher:
         raise InputError("--update cannot restyle: bake afresh with the teacher")
+    if job.device is not None:  # A mistake in it is told before the survey.
+        _device_of(job)
     base = load_look(job.output) if job.update else None
     if base and base.kit:
         raise InputError(f"{job.output} holds models: bake the game apart, and layer the two looks")
@@ -67,14 +76,19 @@ def run(job: Job) -> Report:
         # Only now, so that a mistake in the arguments does not wait for torch to load.
         from statecast_neural.bake.restyling import restyle
         from statecast_neural.bake.training import split_pictures, train
+        from statecast_neural.diffusion.faults import within_memory
 
         with clock.stage("Reading", 0.25) as stage:
             pictures, held_out = split_pictures([read_pictures(path) for path in recordings], stage)
         clock.reserve(6 + 0.5 * len(held_out))
-        if job.teacher:
-            look, held_out, painted, rounds = restyle(pictures, held_out, job.teacher, clock)
-        else:
-            look, painted, rounds = train(pictures, clock, base), 0, 0
+        device, teacher = _device_of(job), job.teacher
+        with within_memory(f"train on {device}", "give fewer --minutes, or another --device"):
+            if teacher:
+                look, held_out, painted, rounds = restyle(
+                    pictures, held_out, teacher, clock, device
+                )
+            else:
+                look, painted, rounds = train(pictures, clock, base, device), 0, 0
         save_look(look, draft)
     comparisons = compare(look, held_out)
     sheet = job.output.with_name(f"{job.output.name}.png") if comparisons else None
@@ -83,6 +97,12 @@ def run(job: Job) -> Report:
     kinds, figures = len(look.fields), measure(comparisons)
     learned = sum(field is not known.get(kind) for kind, field in look.fields.items())
     return Report(job.output, kinds, len(pictures), figures, sheet, learned, painted, rounds)
+
+
+def _device_of(job: Job) -> "torch.device":
+    from statecast_neural.torch_device import choose_device
+
+    return choose_device(job.device, mps=False)
 
 
 def _survey(job: Job, game: Path, record: Path, clock: Clock, known: Mapping[str, Field]) -> None:

@@ -23,6 +23,7 @@ from statecast_neural.bake.descent import Adam, descend
 from statecast_neural.bake.shader import to_array
 from statecast_neural.look.marcher import CORRECTION_CHANNELS, GUIDE_CHANNELS, LoadedLook, Marcher
 from statecast_neural.look.model import Look
+from statecast_neural.torch_device import CPU
 
 _BOUNDS = (0.6, 0.15, 0.15, 0.15)  # Of the gain and the three offsets.
 _WIDTHS = (16, 16, 24, 32)  # At a quarter of the frame's size, an eighth, and so on.
@@ -48,6 +49,7 @@ class LightUNet(nn.Module):
         self.up = nn.ModuleList(nn.Conv2d(b, a, 3, 1, 1) for a, b in reversed(pairs))
         self.mix = nn.Conv2d(_WIDTHS[0], _WIDTHS[0], 3, 1, 1)
         self.last = nn.Conv2d(_WIDTHS[0], 4 * CORRECTION_CHANNELS, 1)
+        self.register_buffer("bounds", torch.tensor(_BOUNDS).view(-1, 1, 1))
         for layer in (self.first, *self.down, *self.up, self.mix):
             nn.init.kaiming_normal_(layer.get_parameter("weight"), a=0.6)
         for parameter in self.last.parameters():
@@ -61,9 +63,8 @@ class LightUNet(nn.Module):
         for up in self.up:
             features = levels.pop() + _doubled(functional.leaky_relu(up(features), _LEAK))
         features = self.last(functional.leaky_relu(self.mix(features), _LEAK))
-        return functional.pixel_shuffle(functional.softsign(features), 2) * torch.tensor(
-            _BOUNDS
-        ).view(-1, 1, 1)
+        bounds = self.get_buffer("bounds")
+        return functional.pixel_shuffle(functional.softsign(features), 2) * bounds
 
     def to_onnx(self) -> bytes:
         """The same steps as `forward`. Writing them out spares users torch's exporter."""
@@ -97,7 +98,7 @@ class LightUNet(nn.Module):
             features = node("Add", levels.pop(), doubled)
         features = node("Softsign", conv(self.last, active(self.mix, features)))
         features = node("DepthToSpace", features, blocksize=2, mode="CRD")
-        answer = node("Mul", features, constant(torch.tensor(_BOUNDS).view(-1, 1, 1)))
+        answer = node("Mul", features, constant(self.get_buffer("bounds")))
 
         def image(name: str, channels: int) -> list[onnx.ValueInfoProto]:
             shape = (1, channels, f"{name}_height", f"{name}_width")
@@ -116,7 +117,9 @@ def corrected(color: Tensor, correction: Tensor) -> Tensor:
     return color * (1 + full[:, :1]) + full[:, 1:]
 
 
-def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> bytes | None:
+def fit_light_network(
+    look: Look, pictures: Sequence[Picture], stage: Stage, device: torch.device = CPU
+) -> bytes | None:
     """None if it would not help, or too few pictures are large enough to learn from."""
     rng = np.random.default_rng(0)
     examples = _examples(look, [pictures[i] for i in rng.permutation(len(pictures))], stage)
@@ -125,7 +128,7 @@ def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> 
     if not examples:
         return None
     torch.manual_seed(0)
-    network = LightUNet()
+    network = LightUNet().to(device)
     weights = list(network.parameters())
     adam = Adam(weights, [_RATE] * len(weights))
     crops = [(example, top, left) for example in examples for top, left in _crop_corners(example)]
@@ -136,7 +139,7 @@ def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> 
     def step(rng: np.random.Generator, pace: float) -> None:
         chosen = np.searchsorted(chances, rng.uniform(0, chances[-1], _CROPS))
         batch = zip(*(_crop(*crops[index]) for index in chosen), strict=True)
-        guide, color, target = (torch.stack(each).float() for each in batch)
+        guide, color, target = (torch.stack(each).to(device).float() for each in batch)
         target /= 255
         result = corrected(color, network(guide.contiguous(memory_format=torch.channels_last)))
         error = result.detach() - target
@@ -147,15 +150,16 @@ def fit_light_network(look: Look, pictures: Sequence[Picture], stage: Stage) -> 
         errors[:] = 0.995 * errors + now
         stage.note = f"{10 * math.log10(errors[0] / errors[1]):+.1f} dB"
 
-    descend(stage, step)
-    return network.to_onnx() if _helps(network, checks) else None
+    descend(stage, step, device)
+    return network.to_onnx() if _helps(network, checks, device) else None
 
 
-def _helps(network: LightUNet, examples: Sequence[Example]) -> bool:
+def _helps(network: LightUNet, examples: Sequence[Example], device: torch.device) -> bool:
     """A game with no contact shadow or glow gains nothing, and is drawn faster without it."""
     before = after = 0.0
     with torch.no_grad():
-        for guide, color, target in (map(Tensor.float, example) for example in examples):
+        for example in examples:
+            guide, color, target = (each.to(device).float() for each in example)
             before += float((color - target / 255).square().sum())
             result = corrected(color[None], network(guide[None])).clamp(0, 1)
             after += float((result - target / 255).square().sum())

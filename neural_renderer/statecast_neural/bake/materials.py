@@ -10,19 +10,17 @@ import dataclasses
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from statecast.arrays import F32, I32
-from statecast_neural import _marcher
+from statecast.arrays import F32
 from statecast_neural.bake.clock import Stage
 from statecast_neural.bake.descent import Adam, descend
 from statecast_neural.bake.lessons import Lessons
+from statecast_neural.bake.lookup import Blend, FieldIndex
 from statecast_neural.bake.samples import BATCH, Samples
 from statecast_neural.bake.shader import to_array
 from statecast_neural.bake.shape import cell_corners
 from statecast_neural.bake.smoothing import denoised, fill_unseen
 from statecast_neural.look import marcher, model
-from statecast_neural.look.marcher import LoadedLook
 from statecast_neural.look.model import Field, Grid, Look
 
 _COARSENESS = 4
@@ -30,97 +28,92 @@ _COARSENESS = 4
 _COARSE_RATES = torch.tensor([1, 1, 1, 0.5, 0.5, 0.5, 1, 1]) * 0.02
 _COARSE_DECAY = torch.tensor([0, 0, 0, 1, 1, 1, 1, 1]) * 0.004
 # A highlight is so sensitive to the normal that larger steps turn it to grain.
-_FINE_RATES = np.array([1, 1, 1, 0.15, 0.15, 0.15, 0.5, 0.5], np.float32) * 1.5
+_FINE_RATES = torch.tensor([1, 1, 1, 0.15, 0.15, 0.15, 0.5, 0.5]) * 1.5
 _LOWEST, _HIGHEST = torch.tensor([0, 0, 0, -1, -1, -1, -1, -1.0]), torch.ones(model.CHANNELS)
 
 
 class _Table:
     """The materials of all of a look's fields, as the rows of one tensor."""
 
-    def __init__(self, look: Look) -> None:
-        self._native = LoadedLook(Look(look.fields)).native
-        self.counts = [len(field.material) for field in look.fields.values()]
+    def __init__(self, look: Look, device: torch.device) -> None:
+        self.locate = FieldIndex(look.fields, device).locate
+        self._counts = [len(field.material) for field in look.fields.values()]
         stored = np.concatenate([field.material for field in look.fields.values()])
-        self.rows = torch.from_numpy(model.decode_material(stored))
+        self.rows = torch.from_numpy(model.decode_material(stored)).to(device)
+        self.coverage = self.rows.new_zeros(len(stored), 1)  # How many samples each row has met.
+        self._limits = _LOWEST.to(device), _HIGHEST.to(device)
 
-    def locate(self, field: I32, at: F32) -> tuple[I32, F32]:
-        """The rows (N, 8) round each point, and their weights."""
-        return self._native.locate(field, at)
+    def by_field(self, table: Tensor) -> list[F32]:
+        """A copy of each field's rows, on the host."""
+        return np.split(to_array(table), np.cumsum(self._counts)[:-1])
 
-    def read(self, rows: I32, weights: F32) -> Tensor:
-        """(CHANNELS, N)"""
-        index, share = torch.from_numpy(rows), torch.from_numpy(weights)
-        mixed = functional.embedding_bag(index, self.rows, per_sample_weights=share, mode="sum")
-        return mixed.T.contiguous()
+    def cover(self, where: Blend) -> None:
+        where.add(self.coverage, self.coverage.new_ones(len(where.rows), 1))
 
-    def split(self) -> list[F32]:
-        """A view of each field's rows."""
-        return [rows.numpy() for rows in self.rows.split(self.counts)]
-
-    def add_coverage(self, coverage: F32, rows: I32, weights: F32) -> None:
-        _marcher.splat(coverage, rows, weights, np.ones((len(rows), 1), np.float32))
+    def clamp(self) -> None:
+        self.rows.clamp_(*self._limits)
 
 
 def fit_coarse(look: Look, samples: Samples, stage: Stage, learns_light: bool) -> Look:
     """`look`, whose fields have shapes and normals, with smooth materials and perhaps lighting."""
     coarse = Look({kind: _coarsened(field) for kind, field in look.fields.items()})
-    table, lessons = (
-        _Table(coarse),
-        Lessons(_randomized(look) if learns_light else look, stage, learns_light),
-    )
-    table.rows[:, model.NORMAL] = 0  # Here it is what is added to the shape's own normal.
-    coverage = np.zeros((len(table.rows), 1), np.float32)
-    adam = Adam([table.rows], [_COARSE_RATES], epsilon=1e-3)
+    device = samples.device
+    table = _Table(coarse, device)
+    lessons = Lessons(_randomized(look) if learns_light else look, stage, learns_light, device)
+    table.rows[:, model.NORMAL].zero_()  # Here it is what is added to the shape's own normal.
+    adam = Adam([table.rows], [_COARSE_RATES.to(device)], epsilon=1e-3)
+    decay = _COARSE_DECAY.to(device)
 
     def step(rng: np.random.Generator, pace: float) -> None:
         batch = samples.batch(rng)
-        rows, weights = table.locate(batch.field, batch.at / np.float32(_COARSENESS))
-        material = table.read(rows, weights)
+        where = table.locate(batch.field, batch.at / _COARSENESS)
+        material = where.read(table.rows)
         material[model.NORMAL] += batch.points.probe[marcher.NORMAL]
         gradient = torch.zeros_like(table.rows)
-        _marcher.splat(gradient.numpy(), rows, weights, lessons.learn(batch, material, pace))
+        where.add(gradient, lessons.learn(batch, material, pace))
         adam.step([gradient], pace)
         # What the shape's normal and the kind's latent can explain, they should.
-        table.rows.mul_(1 - pace * _COARSE_DECAY).clamp_(_LOWEST, _HIGHEST)
-        table.add_coverage(coverage, rows, weights)
+        table.rows.mul_(1 - pace * decay)
+        table.clamp()
+        table.cover(where)
 
-    descend(stage, step)
+    descend(stage, step, device)
     if learns_light and not lessons.places_help():
         look = dataclasses.replace(look, places=None)
-    seen = np.split(coverage[:, 0] > 4, np.cumsum(table.counts)[:-1])
-    for field, material, known in zip(coarse.fields.values(), table.split(), seen, strict=True):
-        fill_unseen(field, material, known)
-    refined = []
+    filled, coverage = table.by_field(table.rows), table.by_field(table.coverage)
+    for field, material, met in zip(coarse.fields.values(), filled, coverage, strict=True):
+        fill_unseen(field, material, met[:, 0] > 4)
+    rows, refined = torch.from_numpy(np.concatenate(filled)).to(device), []
     for index, field in enumerate(look.fields.values()):
-        at = field.grid.positions(field.keys()) / np.float32(_COARSENESS)
-        material = table.read(*table.locate(np.full(len(at), index, np.int32), at)).numpy().T
+        at = torch.from_numpy(field.grid.positions(field.keys())).to(device) / _COARSENESS
+        where = table.locate(at.new_full((len(at),), index, dtype=torch.int32), at)
+        material = to_array(where.read(rows).T)
         material[:, model.NORMAL] += model.decode_material(field.material)[:, model.NORMAL]
         refined.append(material)
     return _learned(look, lessons, refined)
 
 
 def fit_fine(look: Look, samples: Samples, stage: Stage, learns_light: bool) -> Look:
-    table, lessons = _Table(look), Lessons(look, stage, learns_light)
+    device = samples.device
+    table, lessons = _Table(look, device), Lessons(look, stage, learns_light, device)
     # A vertex that many of a batch's samples pull at once must take smaller steps.
-    coverage = np.zeros((len(table.rows), 1), np.float32)
     for field, at in samples.places():
-        table.add_coverage(coverage, *table.locate(field, at))
-    damping = np.asarray(1 / (1 + 2 * coverage[:, 0] * BATCH / len(samples)), np.float32)
+        table.cover(table.locate(field, at))
+    damping = 1 / (1 + 2 * table.coverage[:, 0] * BATCH / len(samples))
+    rates = _FINE_RATES.to(device)
 
     def step(rng: np.random.Generator, pace: float) -> None:
         batch = samples.batch(rng)
-        rows, weights = table.locate(batch.field, batch.at)
-        pull = lessons.learn(batch, table.read(rows, weights), 0.2 * pace)
-        _marcher.splat(
-            table.rows.numpy(), rows, weights * damping[rows], pull * -pace * _FINE_RATES
-        )
+        rows, weights = where = table.locate(batch.field, batch.at)
+        pull = lessons.learn(batch, where.read(table.rows), 0.2 * pace)
+        damped = weights * damping.index_select(0, rows.flatten()).view_as(weights)
+        Blend(rows, damped).add(table.rows, pull * (-pace * rates))
         if rng.random() < 0.05:
-            table.rows.clamp_(_LOWEST, _HIGHEST)
+            table.clamp()
 
-    descend(stage, step)
-    evidence = np.split(coverage, np.cumsum(table.counts)[:-1])
-    smoothed = map(denoised, look.fields.values(), table.split(), evidence)
-    return _learned(look, lessons, list(smoothed))
+    descend(stage, step, device)
+    materials, evidence = table.by_field(table.rows), table.by_field(table.coverage)
+    return _learned(look, lessons, list(map(denoised, look.fields.values(), materials, evidence)))
 
 
 def _randomized(look: Look) -> Look:
@@ -157,4 +150,7 @@ def _learned(look: Look, lessons: Lessons, materials: list[F32]) -> Look:
         stored = model.encode_material(material)
         fields[kind] = dataclasses.replace(field, material=stored, latent=latent)
     decals = dict(zip(look.decals, shader.decals(), strict=True))
-    return dataclasses.replace(look, fields=fields, decals=decals, lighting=shader.lighting())
+    places = lessons.places() if look.places else None
+    return dataclasses.replace(
+        look, fields=fields, decals=decals, lighting=shader.lighting(), places=places
+    )

@@ -1,19 +1,20 @@
 """Learns the light that depends on place, from what the rest of the shader cannot explain."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from statecast.arrays import F32, I32
+from statecast.arrays import F32
 from statecast.render.contract import Picture
-from statecast_neural import _marcher
 from statecast_neural.bake.descent import Adam
+from statecast_neural.bake.lookup import Blend
 from statecast_neural.bake.sightings import solid_rows
 from statecast_neural.bake.smoothing import relax
 from statecast_neural.look.places import CHANNELS, Landmarks, Places
+from statecast_neural.torch_device import CPU
 
 _LANDMARKS = 15
 _PIXELS_A_STEP = 60
@@ -54,37 +55,39 @@ def plan_places(landmarks: Landmarks | None, positions: F32, pixel: float) -> Pl
 
 
 class PlaceTable:
-    """Reads a grid for batches of points, and learns it in place."""
+    """Reads a grid for batches of points, and learns it."""
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, device: torch.device = CPU) -> None:
         self._places = places
-        self._grid = torch.from_numpy(places.values)
+        self._grid = torch.from_numpy(places.values).to(device)
         self._rows = self._grid.view(-1, CHANNELS)
         self._adam = Adam([self._rows], [_RATE], epsilon=0.01)
+        nx, ny, nz, _ = places.values.shape
+        self._origin = torch.tensor(places.origin)[:, None].to(device)
+        self._last = torch.tensor([[nx], [ny], [nz]]).to(device) - 1.001
+        self._corners = torch.from_numpy(_CORNERS @ (ny * nz, nz, 1)).int().to(device)
 
-    def locate(self, positions: F32) -> tuple[I32, F32]:
-        """The rows (N, 8) round each point, and their weights."""
-        nx, ny, nz, _ = self._places.values.shape
-        origin = np.array(self._places.origin, np.float32)[:, None]
-        at = (positions.T - origin) / np.float32(self._places.step)
-        at = np.minimum(np.fmax(at, 0), np.array([[nx], [ny], [nz]], np.float32) - 1.001)
-        below = at.astype(np.int32)
-        fraction = at - below.astype(np.float32)
-        x, y, z = np.stack([1 - fraction, fraction], axis=1)
+    def locate(self, positions: Tensor) -> Blend:
+        _, ny, nz, _ = self._places.values.shape
+        at = (positions.T.contiguous() - self._origin) / self._places.step
+        at = torch.minimum(at.nan_to_num().clamp(min=0), self._last)
+        below = at.int()
+        fraction = at - below
+        x, y, z = torch.stack([1 - fraction, fraction], dim=1)
         weights = (x[:, None, None] * y[:, None] * z).reshape(8, -1)
         first = (below[0] * ny + below[1]) * nz + below[2]
-        rows = first[:, None] + (_CORNERS @ (ny * nz, nz, 1)).astype(np.int32)
-        return rows, np.ascontiguousarray(weights.T)
+        return Blend(first[:, None] + self._corners, weights.T.contiguous())
 
-    def read(self, rows: I32, weights: F32) -> Tensor:
+    def read(self, where: Blend) -> Tensor:
         """(CHANNELS, N)"""
-        index, share = torch.from_numpy(rows), torch.from_numpy(weights)
-        mixed = functional.embedding_bag(index, self._rows, per_sample_weights=share, mode="sum")
-        return mixed.T.contiguous()
+        return where.read(self._rows)
 
-    def learn(self, rows: I32, weights: F32, pull: F32, pace: float) -> None:
+    def learned(self) -> Places:
+        return replace(self._places, values=self._grid.cpu().numpy())
+
+    def learn(self, where: Blend, pull: Tensor, pace: float) -> None:
         gradient = torch.zeros_like(self._rows)
-        _marcher.splat(gradient.numpy(), rows, weights, pull)
+        where.add(gradient, pull)
         self._adam.step([gradient], pace)
         self._rows.mul_(1 - pace * _DECAY)
         for axis in range(3):

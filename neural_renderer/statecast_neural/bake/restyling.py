@@ -24,6 +24,7 @@ from statecast_neural.bake.teachers import Sketch, Teacher
 from statecast_neural.bake.training import train
 from statecast_neural.look.model import Look
 from statecast_neural.look.renderer import LookRenderer
+from statecast_neural.torch_device import CPU
 
 _PLAIN_SHARE = 0.4  # Of the time, for the ordinary bake that gives the shapes.
 _BOLDNESS = (0.7, 0.5, 0.35)  # Of each round after the first.
@@ -44,7 +45,11 @@ class Restyled(NamedTuple):
 
 
 def restyle(
-    pictures: Sequence[Picture], held_out: Sequence[Picture], teacher: Teacher, clock: Clock
+    pictures: Sequence[Picture],
+    held_out: Sequence[Picture],
+    teacher: Teacher,
+    clock: Clock,
+    device: torch.device = CPU,
 ) -> Restyled:
     capacity = int(np.clip(clock.seconds_left * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
     plain = _in_order([each for each in pictures if each.rgb is not None and not each.solid])
@@ -52,7 +57,7 @@ def restyle(
         teacher(Sketch(_rgb(plain[0]), plain[0].shot, LookRenderer(Look())))
     kept_back = (1 - _PLAIN_SHARE) * clock.seconds_left
     clock.reserve(kept_back)
-    look = train(pictures, clock)
+    look = train(pictures, clock, device=device)
     clock.reserve(-kept_back)
 
     renderer = LookRenderer(look)
@@ -68,14 +73,14 @@ def restyle(
     paintings += [grade(_rgb(each)) for each in plain[painted:]]
     styled = [replace(each, rgb=rgb) for each, rgb in zip(plain, paintings, strict=True)]
 
-    look, samples = _resampled(replace(look, light_network=None), styled, capacity, clock)
+    look, samples = _resampled(replace(look, light_network=None), styled, capacity, clock, device)
     with clock.stage("Materials", 0.2) as stage:
         look = fit_coarse(look, samples, stage, learns_light=True)
     if len(styled) > (enough := max(painted, _ENOUGH)):
         # Pictures that only have the teacher's colours would wash out its brushwork.
         styled[enough:] = [each for each in styled[enough:] if not len(each.shot.scene.boxes)]
         del samples
-        look, samples = _resampled(look, styled, capacity, clock)
+        look, samples = _resampled(look, styled, capacity, clock, device)
     rounds = 1
     for boldness in _BOLDNESS:
         with clock.stage("Detail", 0.25) as stage:
@@ -86,12 +91,12 @@ def restyle(
             break
         styled[: len(again)], rounds = again, rounds + 1
         del samples
-        look, samples = _resampled(look, styled, capacity, clock)
+        look, samples = _resampled(look, styled, capacity, clock, device)
     with clock.stage("Detail", 0.5) as stage:
         look = fit_fine(look, samples, stage, learns_light=True)
     del samples
     with clock.stage("Light", 1.0) as stage:
-        look = replace(look, light_network=fit_light_network(look, styled, stage))
+        look = replace(look, light_network=fit_light_network(look, styled, stage, device))
     return Restyled(look, judged, painted, rounds)
 
 
@@ -153,12 +158,14 @@ def _difference(a: U8, b: U8) -> float:
 
 
 def _resampled(
-    look: Look, pictures: Sequence[Picture], capacity: int, clock: Clock
+    look: Look, pictures: Sequence[Picture], capacity: int, clock: Clock, device: torch.device
 ) -> tuple[Look, Samples]:
     """`look` under the pictures' sky, and their other pixels."""
     landmarks = look.places.landmarks if look.places else None
     bare = Look(look.fields, decals=look.decals)
     with clock.stage("Samples", 0.15) as stage:
-        samples, sky = collect_samples(bare, len(look.fields), landmarks, pictures, capacity, stage)
+        samples, sky = collect_samples(
+            bare, len(look.fields), landmarks, pictures, capacity, stage, device
+        )
         stage.note = f"{len(samples):,} pixels"
     return replace(look, sky=sky.image()), samples

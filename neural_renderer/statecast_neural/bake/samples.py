@@ -1,5 +1,6 @@
 """Pixels to learn materials from: what the marcher finds behind each, and the teacher's colour."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ from statecast_neural.look import marcher
 from statecast_neural.look.marcher import LoadedLook, Marcher
 from statecast_neural.look.model import Look
 from statecast_neural.look.places import Landmarks
+from statecast_neural.torch_device import CPU
 
 BATCH = 2**15
 
@@ -27,14 +29,14 @@ BATCH = 2**15
 @dataclass(frozen=True, eq=False)
 class Batch:
     points: Points
-    field: I32  # (N,)
-    at: F32  # (N, 3) in its field's grid.
-    position: F32  # (N, 3) in the world; NaN outside the level that the look's places belong to.
+    field: Tensor  # (N,) int32
+    at: Tensor  # (N, 3) in its field's grid.
+    position: Tensor  # (N, 3) in the world; NaN outside the level of the look's places.
     target: Tensor  # (3, N) sRGB in [0, 1]
 
 
 class Samples:
-    """Up to `capacity` of them, packed small."""
+    """Up to `capacity` of them, packed small. Batches are drawn on `device`."""
 
     _LAYOUT = np.dtype(
         [
@@ -42,14 +44,15 @@ class Samples:
             ("position", np.float32, 3),
             ("tint", np.float16, 3),
             ("probe", np.float16, marcher.PLANES),
-            ("field", np.uint16),
-            ("picture", np.uint32),
+            ("field", np.int16),
+            ("picture", np.int32),
             ("target", np.uint8, 3),
         ],
         align=True,
     )
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, device: torch.device) -> None:
+        self.device = device
         self._rows = np.empty(capacity, self._LAYOUT)
         self._count = 0
         self._daylight = np.zeros((len(marcher.daylight(Environment())), 0), np.float32)
@@ -81,24 +84,36 @@ class Samples:
     def some_positions(self) -> F32:
         return np.asarray(self._rows["position"][: self._count : 101])
 
-    def places(self) -> Iterator[tuple[I32, F32]]:
+    def places(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Every sample's field and point, some at a time."""
-        for start in range(0, self._count, 8 * BATCH):
-            rows = self._rows[start : min(start + 8 * BATCH, self._count)]
-            yield rows["field"].astype(np.int32), np.ascontiguousarray(rows["at"])
+        for rows in self._on_device[0].split(8 * BATCH):
+            yield self._column(rows, "field")[:, 0].int(), self._column(rows, "at")
 
     def batch(self, rng: np.random.Generator) -> Batch:
         # In order of memory, neighbours share voxels, which the cache likes.
-        rows = self._rows.take(np.sort(rng.integers(self._count, size=BATCH)))
-        field = rows["field"].astype(np.int32)
-        points = Points(
-            torch.from_numpy(rows["probe"].T.copy()).float(),
-            torch.from_numpy(self._daylight.take(rows["picture"], axis=1)),
-            torch.from_numpy(field).long(),
-            torch.from_numpy(rows["tint"].T.copy()).float(),
+        chosen = torch.from_numpy(np.sort(rng.integers(self._count, size=BATCH)))
+        every, daylight = self._on_device
+        column = functools.partial(self._column, every.index_select(0, chosen.to(self.device)))
+        probe, tint, target = (
+            column(name).T.contiguous().float() for name in ("probe", "tint", "target")
         )
-        target = torch.from_numpy(rows["target"].T.copy()) / 255
-        return Batch(points, field, np.ascontiguousarray(rows["at"]), rows["position"], target)
+        field = column("field")[:, 0].int()
+        light = daylight.gather(1, column("picture").T.long().expand(len(daylight), -1))
+        points = Points(probe, light, field.long(), tint)
+        return Batch(points, field, column("at"), column("position"), target / 255)
+
+    @functools.cached_property
+    def _on_device(self) -> tuple[Tensor, Tensor]:
+        """Each sample's bytes, and each picture's daylight. Nothing may be added afterwards."""
+        rows = self._rows[: self._count].view(np.uint8).reshape(self._count, -1)
+        daylight = torch.from_numpy(self._daylight)
+        return torch.from_numpy(rows).to(self.device), daylight.to(self.device)
+
+    def _column(self, rows: Tensor, name: str) -> Tensor:
+        """A view (N, C) of one member of `_LAYOUT`."""
+        assert self._LAYOUT.fields
+        member, start = self._LAYOUT.fields[name][:2]
+        return rows[:, start : start + member.itemsize].view(getattr(torch, member.base.name))
 
 
 def collect_samples(
@@ -108,10 +123,11 @@ def collect_samples(
     pictures: Sequence[Picture],
     capacity: int,
     stage: Stage,
+    device: torch.device = CPU,
 ) -> tuple[Samples, SkyMap]:
     """Finds the pixels of the sky, and those of the look's first `learning` fields."""
     loaded = LoadedLook(look)
-    prober, samples, sky = Marcher(loaded), Samples(capacity), SkyMap()
+    prober, samples, sky = Marcher(loaded), Samples(capacity, device), SkyMap()
     rng = np.random.default_rng(0)
     voxels = np.array([np.diag(f.grid.box_from_grid)[:3] for f in look.fields.values()] + [[0] * 3])
     # Pictures of the sky alone come first: they are few, and all that there is of most of it.

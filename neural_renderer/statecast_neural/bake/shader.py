@@ -82,7 +82,7 @@ class Shader(nn.Module):
         return _affine(self.grade, self._toned(radiance))
 
     def tone(self) -> Tensor:
-        return torch.cat([torch.zeros(1), self.tone_steps.exp().cumsum(0)])
+        return torch.cat([self.tone_steps.new_zeros(1), self.tone_steps.exp().cumsum(0)])
 
     def lighting(self) -> Lighting:
         learned = (self.strengths, self.ambient, self.hidden, self.output, self.tone(), self.grade)
@@ -95,7 +95,7 @@ class Shader(nn.Module):
     def _toned(self, radiance: Tensor) -> Tensor:
         # Black has no slope to learn from, so the gradient passes straight through the clamp.
         radiance = radiance + (radiance.clamp(min=1e-4) - radiance).detach()
-        return _curve(self.tone()[None], torch.zeros((), dtype=torch.long), _ramp(radiance))
+        return _curve(self.tone()[None], 0, _ramp(radiance))
 
     def _under_decals(self, probe: Tensor, root: Tensor) -> Tensor:
         covered = (probe[marcher.DECAL] >= 0).nonzero()[:, 0]
@@ -105,7 +105,7 @@ class Shader(nn.Module):
         x, y, z, facing = probe[marcher.DECAL_POINT, covered] * 0.5 + 0.5
         row, down = _knot(x, model.DECAL_SIDE)
         lines = self.decal_color.permute(0, 1, 3, 2).reshape(-1, model.DECAL_SIDE)
-        line = (which * model.DECAL_SIDE + row) * 4 + torch.arange(4)[:, None]
+        line = (which * model.DECAL_SIDE + row) * 4 + torch.arange(4).to(row)[:, None]
         color = torch.lerp(_curve(lines, line, z), _curve(lines, line + 4, z), down)
         opacity = _curve(self.decal_fade, which, y) * _curve(self.decal_facing, which, facing)
         mixed = torch.lerp(root[:, covered], color[:3], color[3] * opacity)
@@ -113,7 +113,7 @@ class Shader(nn.Module):
 
 
 def to_array(tensor: Tensor) -> F32:
-    return tensor.detach().numpy().copy()
+    return tensor.detach().cpu().numpy().copy()
 
 
 def _highlight(
@@ -159,7 +159,7 @@ def _knot(at: Tensor, knots: int) -> tuple[Tensor, Tensor]:
     return below, scaled - below
 
 
-def _curve(curves: Tensor, which: Tensor, at: Tensor) -> Tensor:
+def _curve(curves: Tensor, which: Tensor | int, at: Tensor) -> Tensor:
     """Piecewise linear `curves` (C, K), each point reading its own."""
     below, fraction = _knot(at, curves.shape[1])
     index = which * curves.shape[1] + below

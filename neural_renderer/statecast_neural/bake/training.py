@@ -27,6 +27,7 @@ from statecast_neural.bake.tightening import tightened
 from statecast_neural.look import model
 from statecast_neural.look.file import MAX_KINDS
 from statecast_neural.look.model import DecalPicture, Field, Look
+from statecast_neural.torch_device import CPU
 
 _log = logging.getLogger("statecast.bake")
 
@@ -60,7 +61,9 @@ def split_pictures(
     return [picture for picture in kept if picture not in held_out], held_out
 
 
-def train(pictures: Sequence[Picture], clock: Clock, base: Look | None = None) -> Look:
+def train(
+    pictures: Sequence[Picture], clock: Clock, base: Look | None = None, device: torch.device = CPU
+) -> Look:
     """Uses the time that `clock` has left. Given a `base`, it learns only new and changed kinds."""
     colored = [picture for picture in pictures if picture.rgb is not None and not picture.solid]
     if not colored:
@@ -88,8 +91,9 @@ def train(pictures: Sequence[Picture], clock: Clock, base: Look | None = None) -
         landmarks = find_landmarks(colored)
     with clock.stage("Samples", 0.2) as stage:
         capacity = int(np.clip(seconds * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
+        bare = Look(every, decals=look.decals)
         samples, sky = collect_samples(
-            Look(every, decals=look.decals), len(fields), landmarks, colored, capacity, stage
+            bare, len(fields), landmarks, colored, capacity, stage, device
         )
         stage.note = f"{len(samples):,} pixels"
     if not len(samples):
@@ -107,7 +111,8 @@ def train(pictures: Sequence[Picture], clock: Clock, base: Look | None = None) -
         return dataclasses.replace(look, fields={**kept, **look.fields}, lighting=base.lighting)
     with clock.stage("Light", 1.0) as stage:
         look = fit_edges(look, colored)
-        return dataclasses.replace(look, light_network=fit_light_network(look, colored, stage))
+        network = fit_light_network(look, colored, stage, device)
+        return dataclasses.replace(look, light_network=network)
 
 
 def _until_over(sources: Sequence[Iterable[Picture]], stage: Stage) -> Iterator[Picture]:

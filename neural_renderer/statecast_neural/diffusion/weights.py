@@ -14,9 +14,10 @@ import psutil
 import torch
 import transformers
 
-from statecast.errors import InputError, StatecastError
+from statecast.errors import StatecastError
 from statecast_neural.diffusion.faults import ModelError, is_out_of_memory, within_memory
 from statecast_neural.diffusion.source import Source, first_line
+from statecast_neural.torch_device import choose_device as choose_device
 
 _log = logging.getLogger("statecast.diffusion")
 _PICKLES = "Pickled ones can run code, and need --allow-pickle"
@@ -32,18 +33,6 @@ class Network:
     @property
     def is_text(self) -> bool:
         return issubclass(self.cls, transformers.PreTrainedModel)
-
-
-def choose_device(name: str | None) -> torch.device:
-    if name is None:
-        has_mps = torch.backends.mps.is_available()
-        name = "cuda" if torch.cuda.is_available() else "mps" if has_mps else "cpu"
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"the device {name!r} cannot be used: {first_line(error)}") from None
-    return device
 
 
 def precision(device: torch.device, half: torch.dtype = torch.float16) -> torch.dtype:
