@@ -18,6 +18,7 @@ from statecast_neural.diffusion.plan import Plan
 from statecast_neural.diffusion.sampler import Sampler
 from statecast_neural.diffusion.source import Config, Source
 from statecast_neural.diffusion.weights import Network
+from statecast_neural.inference.modules import accelerate
 
 _log = logging.getLogger("statecast.diffusion")
 
@@ -152,6 +153,11 @@ def _assemble(plan: Plan, device: torch.device) -> Any:
     for index, net in enumerate(nets):
         networks[f"control {index}"] = Network(diffusers.ControlNetModel, net, dtype)
     loaded = weights.load_networks(networks, device, allow_pickle=plan.allow_pickle)
+    accelerate(loaded["unet"], "the U-Net")
+    accelerate(loaded["vae"].encoder, "the encoder")
+    accelerate(loaded["vae"].decoder, "the decoder")
+    for index in range(len(nets)):
+        accelerate(loaded[f"control {index}"], "a ControlNet")
     if nets:
         others["controlnet"] = [loaded.pop(f"control {index}") for index in range(len(nets))]
     pipeline = getattr(diffusers, _PIPELINES[plan.layout, bool(nets)])(**loaded, **others)

@@ -12,6 +12,7 @@ from statecast_neural.diffusion.faults import check_finite
 from statecast_neural.diffusion.plan import Plan
 from statecast_neural.diffusion.sampler import Sampler
 from statecast_neural.diffusion.weights import Network, choose_device, load_networks, precision
+from statecast_neural.inference.modules import accelerate
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class PixelPainter:
         device = choose_device(plan.device)
         network = Network(UNet2DModel, plan.denoiser, precision(device))
         self.unet = load_networks({"": network}, device, allow_pickle=plan.allow_pickle)[""]
+        accelerate(self.unet, "the U-Net")
         schedule = plan.scheduler.read("scheduler_config.json")
         self._sampler = Sampler(schedule, distilled=False, clips=True)
         self.traits = Traits(

@@ -1,0 +1,1 @@
+"""Networks on an NVIDIA GPU, through TensorRT. See docs/gpu.md."""
