@@ -11,6 +11,7 @@ from statecast.cli.author import author
 from statecast.cli.bake import bake
 from statecast.cli.check import check
 from statecast.cli.demo import demo
+from statecast.cli.doctor import doctor
 from statecast.cli.eval import evaluate
 from statecast.cli.install import install
 from statecast.cli.names import names
@@ -57,7 +58,7 @@ def _prepare(
         follow_leash(leash)
 
 
-for _command in (demo, install, serve, play, bake, names, replay, check, author):
+for _command in (demo, install, serve, play, bake, names, replay, check, author, doctor):
     app.command()(_command)
 app.command("eval")(evaluate)
 

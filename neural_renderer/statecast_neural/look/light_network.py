@@ -1,12 +1,16 @@
-"""Runs a look's light network in ONNX Runtime."""
+"""Runs a look's light network in ONNX Runtime, or on a device in TensorRT."""
 
 import os
+from functools import cached_property
+from typing import overload
 
 import numpy as np
 import onnxruntime
+from statecast.device import DeviceArray
 
 from statecast.arrays import F32
 from statecast.errors import InputError
+from statecast_neural.inference.light import DeviceLightNetwork
 from statecast_neural.look.marcher import CORRECTION_CHANNELS, GUIDE_CHANNELS
 
 
@@ -14,6 +18,7 @@ class LightNetwork:
     """One session serves every frame size, so a resize rebuilds nothing."""
 
     def __init__(self, graph: bytes) -> None:
+        self._graph = graph
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         # The game shares the cores, so threads must neither spin nor outnumber them.
@@ -28,6 +33,16 @@ class LightNetwork:
         if shape != (CORRECTION_CHANNELS, 16, 32):
             raise InputError(f"its light network answers with the wrong shape, {shape}")
 
-    def correct(self, guide: F32) -> F32:
+    @overload
+    def correct(self, guide: F32) -> F32: ...
+    @overload
+    def correct(self, guide: DeviceArray) -> DeviceArray: ...
+    def correct(self, guide: F32 | DeviceArray) -> F32 | DeviceArray:
         """The correction (CORRECTION_CHANNELS, h, w) for a guide (GUIDE_CHANNELS, h, w)."""
+        if isinstance(guide, DeviceArray):
+            return self._on_device.correct(guide)
         return np.asarray(self._session.run(None, {"guide": guide[None]})[0][0])
+
+    @cached_property
+    def _on_device(self) -> DeviceLightNetwork:
+        return DeviceLightNetwork(self._graph, self.correct)

@@ -1,0 +1,1 @@
+"""What `statecast doctor` tries of the bridge. statecast_neural.doctor has the rest."""
