@@ -22,7 +22,7 @@ settings.load_profile("statecast")
 
 
 def pytest_runtest_setup(item):
-    """`tools/check-gpu` sets STATECAST_NEEDS_GPU, so that a GPU that is not found fails it."""
+    """`tools/check-gpu` sets STATECAST_REQUIRE_GPU, so that a GPU that is not found fails it."""
     if item.get_closest_marker("gpu") and not shutil.which("nvidia-smi"):
         _lacks_gpu("needs an NVIDIA GPU")
 
@@ -37,7 +37,7 @@ def torch_gpu():
 
 
 def _lacks_gpu(reason):
-    (pytest.fail if os.environ.get("STATECAST_NEEDS_GPU") else pytest.skip)(reason)
+    (pytest.fail if os.environ.get("STATECAST_REQUIRE_GPU") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")
@@ -60,5 +60,5 @@ def device(request) -> str:
     try:
         describe(request.param)
     except DeviceError as error:
-        (pytest.fail if os.environ.get("STATECAST_REQUIRE_GPU") else pytest.skip)(str(error))
+        _lacks_gpu(str(error))
     return request.param

@@ -21,7 +21,8 @@ var _was_greeted := false
 var _unsent := PackedByteArray()
 var _unsent_from := 0
 var _header := PackedByteArray()
-var _body := PackedByteArray()
+## A stream copies blocks, where `append_array` copies a byte at a time.
+var _body := StreamPeerBuffer.new()
 var _parts: Array[PackedByteArray] = []
 var _parts_bytes := 0
 
@@ -113,10 +114,10 @@ func _read(messages: Array[Array]) -> void:
 		var size := _body_size()
 		if size < 0 or size > MESSAGE_BYTES - _parts_bytes or _parts.size() == MESSAGE_PARTS:
 			is_broken = true
-		elif _fill(_body, size):
-			_take_frame(_header[0], _body, messages)
+		elif _fill_body(size):
+			_take_frame(_header[0], _body.data_array, messages)
 			_header.clear()
-			_body = PackedByteArray()
+			_body = StreamPeerBuffer.new()
 		else:
 			return
 
@@ -137,6 +138,20 @@ func _fill(buffer: PackedByteArray, size: int) -> bool:
 		var result := _peer.get_partial_data(count)
 		is_broken = result[0] != OK
 		buffer.append_array(result[1])
+	return not is_broken
+
+
+func _fill_body(size: int) -> bool:
+	while _body.get_size() < size and not is_broken:
+		var count := mini(size - _body.get_size(), _peer.get_available_bytes())
+		if count <= 0:
+			return false
+		var result := _peer.get_partial_data(count)
+		is_broken = result[0] != OK
+		if result[1].size() == size:
+			_body.data_array = result[1]
+		else:
+			_body.put_data(result[1])
 	return not is_broken
 
 

@@ -37,17 +37,21 @@ func hide_behind(depth: PackedByteArray, size: Vector2i) -> void:
 ## The pixels of all that is within `radius` of a box. It has no area if that is out of sight.
 func pixels_of(box: AABB, radius := 0.0, can_hide := false) -> Rect2i:
 	var camera_from_box := _camera_from_world
+	var points: Array[Vector4] = []
 	if radius > 0.0:  # A cube about a ball looks smallest when it faces the camera.
-		box = (camera_from_box * box).grow(radius)
+		var centres := camera_from_box * box
+		points = _outline_of_balls(centres, radius)
+		box = centres.grow(radius)
 		camera_from_box = Transform3D.IDENTITY
-	var clip_from_box := _clip_from_camera * Projection(camera_from_box)
-	var corners: Array[Vector4] = []
-	for index in 8:
-		var corner := box.get_endpoint(index)
-		corners.append(clip_from_box * Vector4(corner.x, corner.y, corner.z, 1.0))
+	if points.is_empty():
+		var clip_from_box := _clip_from_camera * Projection(camera_from_box)
+		for index in 8:
+			var corner := box.get_endpoint(index)
+			points.append(clip_from_box * Vector4(corner.x, corner.y, corner.z, 1.0))
+		points = _beyond_near_plane(points)
 	var low := Vector2.INF
 	var high := -Vector2.INF
-	for point in _beyond_near_plane(corners):
+	for point in points:
 		var at := Vector2(point.x, -point.y) / point.w
 		low = low.min(at)
 		high = high.max(at)
@@ -86,6 +90,22 @@ func bounds() -> Rect2i:
 	for patch in patches:
 		all = all.merge(patch)
 	return all
+
+
+## In clip space, points that bound balls with their centres in a box of the camera's. They come
+## from the tangents through the eye, so there are none without perspective or if it is too near.
+func _outline_of_balls(centres: AABB, radius: float) -> Array[Vector4]:
+	var points: Array[Vector4] = []
+	if _clip_from_camera.is_orthogonal() or -centres.end.z < 1.01 * radius:
+		return points
+	for depth: float in [-centres.position.z, -centres.end.z]:
+		var room := depth * depth - radius * radius
+		for side: float in [-1.0, 1.0]:
+			var at := centres.position if side < 0.0 else centres.end
+			var x := at.x * depth + side * radius * sqrt(at.x * at.x + room)
+			var y := at.y * depth + side * radius * sqrt(at.y * at.y + room)
+			points.append(_clip_from_camera * Vector4(x / room, y / room, -1.0, 1.0))
+	return points
 
 
 ## Whether the frame is nearer than `metres` all over a part of it, which is given in fractions.

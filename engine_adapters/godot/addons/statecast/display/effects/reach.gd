@@ -35,7 +35,14 @@ static func of(emitter: GeometryInstance3D, is_unscaled: bool) -> float:
 		size = maxf(size, radius_of(mesh.get_aabb()))
 	var scale := _most(rules, "scale" if emitter is GPUParticles3D else "scale_amount")
 	size *= maxf(scale, 1.0) if is_unscaled else scale
-	return _spread(rules) + speed * seconds + push * seconds * seconds / 2.0 + size
+	var travel := speed * seconds + push * seconds * seconds / 2.0
+	var stretch := emitter.global_basis.get_scale().abs()  # It scales speed, but not braking.
+	var is_plain := push == 0.0 and stretch[stretch.max_axis_index()] < 1.001
+	var braking := _braking(rules) if is_plain else 0.0
+	if braking > 0.0:
+		var moving := minf(seconds, speed / braking)
+		travel = (speed - braking * moving / 2.0) * moving
+	return _spread(rules) + travel + size
 
 
 ## How far gravity takes them.
@@ -62,6 +69,13 @@ static func _rules_of(emitter: GeometryInstance3D) -> Object:
 	if emitter is CPUParticles3D:
 		return emitter
 	return null if emitter.trail_enabled else emitter.process_material as ParticleProcessMaterial
+
+
+## Metres a second that every particle loses each second, if it only ever flies straight on.
+static func _braking(rules: Object) -> float:
+	if rules.gravity or rules.damping_curve or rules.get(&"particle_flag_damping_as_friction"):
+		return 0.0
+	return 0.0 if _most(rules, "radial_velocity") else minf(rules.damping_min, rules.damping_max)
 
 
 static func _spread(rules: Object) -> float:
