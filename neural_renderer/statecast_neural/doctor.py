@@ -34,10 +34,9 @@ _GUIDE_SHAPE = (GUIDE_CHANNELS, 192, 320)  # Of a frame of 640x360.
 def checks(look: Path | None) -> Checks:
     """`look` gives the light network to try. Else one is made, if the extra `train` is there."""
     graph = load_look(look).light_network if look else None
-    devices = get_args(DeviceName) if "device" in LookRenderer.option_names else ()
     return {
         "marcher, cpu": _marcher_on_cpu,
-        **{f"marcher, {name}": partial(_marcher_on, name) for name in devices},
+        **{f"marcher, {name}": partial(_marcher_on, name) for name in get_args(DeviceName)},
         "light network, cpu": partial(_light_on_cpu, graph),
         "light network, TensorRT": partial(light_on_device, graph, "cuda"),
         "torch, cuda": _torch_on_gpu,

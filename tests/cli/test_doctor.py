@@ -15,7 +15,8 @@ def test_it_checks_each_back_end_and_says_how_to_get_the_rest(monkeypatch):
     result = statecast("doctor", "--json")
     checks = json.loads(result.stdout)["checks"]
     assert result.returncode == 0, checks
-    for name in ("projector, cpu", "projector, emulated", "marcher, cpu", "light network, cpu"):
+    kernels = [f"{part}, {on}" for part in ("projector", "marcher") for on in ("cpu", "emulated")]
+    for name in (*kernels, "light network, cpu"):
         assert checks[name]["status"] == "ok" and checks[name]["ms"] > 0
     assert checks["extra train"]["status"] == "ok"
     assert checks["Godot"]["status"] == checks["light network, TensorRT"]["status"] == "missing"

@@ -47,6 +47,7 @@ def test_a_damaged_recording_replays_and_says_so_once(tmp_path):
         (["a.mcap", "-o", "none/a.mp4"], "does not exist"),
         (["a.mcap", "-o", "a.mp4", "--renderer", "crayon"], "crayon"),
         (["a.mcap", "-o", "a.mp4", "--option", "map"], "NAME=VALUE"),
+        (["a.mcap", "-o", "a.mp4", "--renderer", "maps", "--option", "mpa=1"], "no option 'mpa'"),
         (["a.mcap", "-o", "a.mp4", "--renderer", "maps", "--option", "map=smell"], "smell"),
         (["a.mcap", "-o", "a.mp4", "--view", "5"], "view 5"),
     ],

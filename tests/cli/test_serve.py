@@ -87,6 +87,7 @@ def test_games_that_are_killed_leave_no_memory_and_no_history(launches, pytestco
         (["--look", "missing.look"], "no look file at missing.look"),
         (["--renderer", "maps", "--capture-interval", "1"], "give --record"),
         (["--option", "map"], "NAME=VALUE"),
+        (["--option", "Light-Network=false"], "did you mean light_network?"),
     ],
 )
 def test_a_mistake_is_one_line(arguments, reason):

@@ -1,5 +1,6 @@
 """The light network behind the stand-in for TensorRT, on the emulated device."""
 
+import dataclasses
 import sys
 
 import numpy as np
@@ -12,7 +13,9 @@ from statecast_neural.bake.light_network import LightUNet
 from statecast_neural.doctor import light_on_device
 from statecast_neural.inference import engines, light
 from statecast_neural.look.light_network import LightNetwork
+from statecast_neural.look.renderer import LookRenderer
 from tests.inference import stand_in
+from tests.neural import toy
 
 
 def graph(seed=0):
@@ -86,6 +89,22 @@ def test_another_major_version_is_named(monkeypatch, caplog):
 def test_it_can_be_switched_off(tensorrt, monkeypatch):
     monkeypatch.setenv("STATECAST_TENSORRT", "0")
     assert error(LightNetwork(graph())) == 0 and not tensorrt.builds
+
+
+def test_a_frame_is_lit_without_leaving_the_device(tensorrt, monkeypatch):
+    renderer = LookRenderer(dataclasses.replace(toy.ball_look(), light_network=graph()))
+    stream = renderer.open_stream({"device": "emulated"})
+    shot = toy.shot([toy.floor(), ("ball", toy.pose((0, 0, 0)))])
+    stream.draw_on_device(shot)  # The first is compared with the host's.
+    with monkeypatch.context() as patch:
+        patch.delattr(DeviceArray, "numpy")
+        frame = stream.draw_on_device(shot)
+    lit, unlit = (
+        renderer.open_stream({"light_network": wanted}).push(shot)[0].rgb.astype(int)
+        for wanted in (True, False)
+    )
+    assert len(tensorrt.runs) == 2
+    assert np.abs(frame.rgb.numpy() - lit).mean() < 0.2 < np.abs(unlit - lit).mean() / 10
 
 
 def test_the_doctor_tells_a_sound_engine_from_a_wrong_one(tensorrt):

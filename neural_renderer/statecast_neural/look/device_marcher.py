@@ -37,10 +37,8 @@ class DeviceMarcher:
         halved = (GUIDE_CHANNELS, *((side + 31) // 32 * 16 for side in size))
         guide = DeviceArray(halved, np.float32, self._device) if network else None
         self._native.draw(shot.camera, stage, True, depth, traced, guide)
-        self._size, correction = size, None
-        if network and guide:
-            correction = DeviceArray.from_numpy(network.correct(guide.numpy()), self._device)
-        rgb = self.finish(correction)
+        self._size = size
+        rgb = self.finish(network.correct(guide) if network and guide else None)
         return DeviceFrame(rgb, depth, traced, stage.get("rows"), stage.get("clay"))
 
     def finish(self, correction: DeviceArray | None) -> DeviceArray:
