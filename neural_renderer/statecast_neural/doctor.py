@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
-from statecast.device import DeviceArray, DeviceName, synchronize
 
 from statecast.arrays import F32, U8
+from statecast.device import DeviceArray, DeviceName, synchronize
 from statecast.doctor.findings import Checks, Finding, judged
 from statecast.doctor.installed import how_to_install, lacking
 from statecast.doctor.projecting import absence_of

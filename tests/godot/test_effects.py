@@ -158,15 +158,15 @@ def test_damped_particles_at_the_edge_of_the_view_are_not_cut_off(stage, kind, s
     stage.run(
         f"""
         var rules = ParticleProcessMaterial.new() if "{kind}" == "GPU" else CPUParticles3D.new()
-        var settings = {{"gravity": Vector3.ZERO, "spread": 180, "damping_max": 1, "damping_min": 1}}
-        settings.merge({{"initial_velocity_max": 1.5, "initial_velocity_min": 1.5}})
+        var settings = {{"gravity": Vector3.ZERO, "damping_max": 1, "damping_min": 1}}
+        settings.merge({{"spread": 180, "initial_velocity_max": 1.5, "initial_velocity_min": 1.5}})
         for setting in settings:
             rules.set(setting, settings[setting])
         var emitter = {kind}Particles3D.new() if rules is Material else rules
         var grain = BoxMesh.new()
         grain.size *= 0.1
-        add(emitter, {{"amount": 400, "lifetime": 2, "preprocess": 2, "scale": Vector3.ONE * {scale},
-            "position": Vector3(-3, 1, -4 * {scale})}})
+        add(emitter, {{"amount": 400, "lifetime": 2, "preprocess": 2,
+            "scale": Vector3.ONE * {scale}, "position": Vector3(-3, 1, -4 * {scale})}})
         emitter.set("process_material", rules)
         emitter.set("draw_pass_1" if rules is Material else "mesh", grain)
         emitter.material_override = paint(Color.GREEN)

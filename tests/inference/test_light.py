@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from statecast.device import DeviceArray
 
+from statecast.device import DeviceArray
 from statecast_neural.bake.light_network import LightUNet
 from statecast_neural.doctor import light_on_device
 from statecast_neural.inference import engines, light

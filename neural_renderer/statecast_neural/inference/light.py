@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from statecast.device import DeviceArray, describe
 
 from statecast.arrays import F32
+from statecast.device import DeviceArray, describe
 from statecast_neural.inference.engines import Engine, Recipe, Shape, Sizes
 from statecast_neural.inference.trial import Trial
 

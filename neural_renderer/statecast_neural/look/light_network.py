@@ -6,9 +6,9 @@ from typing import overload
 
 import numpy as np
 import onnxruntime
-from statecast.device import DeviceArray
 
 from statecast.arrays import F32
+from statecast.device import DeviceArray
 from statecast.errors import InputError
 from statecast_neural.inference.light import DeviceLightNetwork
 from statecast_neural.look.marcher import CORRECTION_CHANNELS, GUIDE_CHANNELS
