@@ -9,7 +9,7 @@ STATECAST_KERNELS_BEGIN
 STATECAST_ANYWHERE inline F3 smooth_normal(const Part& part, I triangles, Mask active, F3 points) {
   F3 normals{};
   for (unsigned left = bitmask(active); left; left &= left - 1) {
-    const int lane = std::countr_zero(left);
+    const int lane = lowest_bit(left);
     const Triangle &corners = part.mesh.triangles[triangles[lane]],
                    &at = part.normals[triangles[lane]];
     const Double3 p{points.x[lane], points.y[lane], points.z[lane]};

@@ -81,7 +81,7 @@ STATECAST_INLINE int find_edges(const Stage& stage, const Canvas& canvas, int x,
   int count = 0;
   for (unsigned left = bitmask(wanted & ~find_calm(stage, canvas, neighbourhood)); left;
        left &= left - 1) {
-    const int lane = kLanes == 1 ? 0 : std::countr_zero(left);
+    const int lane = lowest_bit(left);
     edges[count++] = {x + lane, y, bool(faint >> lane & 1), bool(upright >> lane & 1)};
   }
   return count;

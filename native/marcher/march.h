@@ -103,7 +103,7 @@ STATECAST_ANYWHERE inline void find_first_hits(const Stage& stage, size_t tile,
     const Footprint& box = stage.bins[entry];
     const Part& part = stage.parts[box.row];
     for (uint32_t packets = coverage.under(box) & open; packets; packets &= packets - 1) {
-      const int packet = std::countr_zero(packets);
+      const int packet = lowest_bit(packets);
       Sight& sight = sights[packet];
       if (!any(sight.depth > box.nearest)) {
         open &= ~(1u << packet);

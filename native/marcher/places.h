@@ -24,7 +24,7 @@ STATECAST_INLINE void read_places(const Stage& stage, F3 points, Mask active,
   for (int i = 0; i < 8; ++i)
     weights[i] = (i & 4 ? x : 1.0f - x) * (i & 2 ? y : 1.0f - y) * (i & 1 ? z : 1.0f - z);
   while (any(active)) {
-    const int32_t cell = first[std::countr_zero(bitmask(active))];
+    const int32_t cell = first[first_lane(active)];
     const Mask here = active & (first == cell);
     active &= ~here;
     F sums[kChannels] = {};

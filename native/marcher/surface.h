@@ -64,7 +64,7 @@ STATECAST_INLINE F dither_threshold(const Sight& sight) {
 STATECAST_ANYWHERE inline void unbend(const Bend& bent, I triangles, Mask active, F3& points,
                                       F (&normals)[9]) {
   for (unsigned left = bitmask(active); left; left &= left - 1) {
-    const int lane = std::countr_zero(left);
+    const int lane = lowest_bit(left);
     const auto [rest, matrix] =
         bent.unbend(triangles[lane], {points.x[lane], points.y[lane], points.z[lane]});
     points.x[lane] = rest.x, points.y[lane] = rest.y, points.z[lane] = rest.z;

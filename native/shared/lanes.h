@@ -167,14 +167,15 @@ STATECAST_INLINE unsigned bitmask(Mask mask) {
 }
 STATECAST_INLINE bool any(Mask mask) { return bitmask(mask) != 0; }
 STATECAST_INLINE bool all(Mask mask) { return bitmask(mask) == (1u << kLanes) - 1; }
-// Some lane must be set.
-STATECAST_INLINE int first_lane([[maybe_unused]] Mask mask) {
-  if constexpr (kLanes == 1) {
-    return 0;
-  } else {
-    return std::countr_zero(bitmask(mask));
-  }
+// Some bit must be set.
+STATECAST_INLINE int lowest_bit(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(int(bits)) - 1;
+#else
+  return std::countr_zero(bits);
+#endif
 }
+STATECAST_INLINE int first_lane(Mask mask) { return kLanes == 1 ? 0 : lowest_bit(bitmask(mask)); }
 
 // If either is NaN, `min` and `max` give `b`.
 #if defined(STATECAST_X86)
