@@ -60,7 +60,8 @@ _DAMAGE = (
 Arrays = Mapping[str, NDArray[Any]]
 
 
-def save_look(look: Look, path: Path) -> None:
+def save_look(look: Look, path: Path, *, squeeze: bool = False) -> None:
+    """`squeeze` makes it a seventh smaller, but is too slow for a bake that has a deadline."""
     arrays: dict[str, NDArray[Any]] = {f"lighting.{k}": v for k, v in vars(look.lighting).items()}
     for index, field in enumerate(look.fields.values()):
         for level, each in enumerate((field, *field.coarser)):
@@ -111,7 +112,7 @@ def save_look(look: Look, path: Path) -> None:
     packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
     with atomic_output(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
-        if look.kit:  # A seventh smaller, but too slow for a bake that has a deadline.
+        if squeeze or look.kit:
             archive.writestr(_SQUEEZED, zstandard.compress(packed, _SQUEEZE), zipfile.ZIP_STORED)
         else:
             archive.writestr(_ARRAYS, packed)

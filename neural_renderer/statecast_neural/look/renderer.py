@@ -194,8 +194,8 @@ def _device_of(options: Mapping[str, Value]) -> DeviceName | None:
     wanted = options.get("device", "cpu")
     if wanted == "cpu":
         return None
-    name: DeviceName
-    for name in get_args(DeviceName):
+    names: tuple[DeviceName, ...] = get_args(DeviceName)
+    for name in names:
         if name == wanted:
             describe(name)
             return name
