@@ -50,7 +50,7 @@ class Client:
             raise InputError(f"a client needs a host and a port, not {self._endpoint}")
         if not timeout > 0:
             raise InputError(f"timeout must be above 0 seconds, not {timeout}")
-        if not isinstance(jpeg_quality, Integral) or not 0 <= jpeg_quality <= 100:
+        if jpeg_quality not in range(101):
             raise InputError(f"jpeg_quality is a whole number up to 100, not {jpeg_quality!r}")
         self._jpeg_quality = int(jpeg_quality)
         self._token = token or os.environ.get("STATECAST_TOKEN")
