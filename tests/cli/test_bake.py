@@ -61,6 +61,7 @@ def test_without_torch_it_names_the_extra(tmp_path):
     assert result.returncode == 1 and "torch" in result.stderr and "[train]" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_game_is_baked_and_then_played_with_its_look(isle, tmp_path):
     look = tmp_path / "isle.look"
     baked = statecast("bake", isle, "-o", look, "--minutes", 2.5, "--size", "320x180", "--json")
