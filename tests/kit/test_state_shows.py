@@ -168,6 +168,17 @@ def test_tufts_grow_on_grass_and_not_through_a_road(dresser):
     assert len(x) > 50 and np.abs(x).min() > 1.9
 
 
+def test_tufts_beside_a_road_stay_as_the_camera_turns(dresser):
+    def ahead(turn):
+        view = camera((0, 3, -4), (turn, 0, 10))
+        scene = shot([GRASS, ("road", box((2.4, 0.04, 100)))], view)  # Its edges cross spots.
+        places = dresser.dress(scene).world_from_piece[:, ::2, 3].round(2).tolist()
+        return {(x, z) for x, z in places if abs(x) < 3 and 4 < z < 20}
+
+    straight = ahead(0)
+    assert len(straight) > 10 and all(ahead(turn) == straight for turn in np.linspace(-2, 2, 21))
+
+
 @settings(max_examples=15)
 @given(arrays(np.float32, (8, 3, 5), elements=st.floats(width=32) | st.floats(-2, 2, width=32)))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
