@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "marcher/canvas.h"
+#include "marcher/light.h"
 #include "marcher/read_kit.h"
 #include "marcher/read_look.h"
 #include "marcher/read_skin.h"
@@ -263,6 +264,54 @@ class DeviceMarcher {
   std::optional<Canvas> canvas_;
 };
 
+class Light {
+ public:
+  // The flat constants of `LightUNet.to_onnx`, in its order.
+  explicit Light(py::list constants) {
+    constexpr int kLevels = LightWeights::kLevels, kGroup = Convolution::kGroup;
+    constexpr auto& widths = LightWeights::kWidths;
+    static_assert(widths[0] == kGroup && 4 * kCorrectionChannels == kGroup);
+    require(constants.size() == 4 * kLevels + 4, "the network has other layers");
+    size_t next = 0;
+    const auto take = [&](int size) {
+      return borrow<const float>(constants[next++], {size}, "a constant");
+    };
+    const auto layer = [&](int inputs, int outputs, int side) {
+      const float* weights = take(outputs * inputs * side * side);
+      return Convolution(weights, take(outputs), outputs, inputs, side);
+    };
+    network_.first = layer(kGuideChannels, kGroup, 2);
+    for (int i = 0; i < kLevels - 1; ++i) network_.down[i] = layer(widths[i], widths[i + 1], 3);
+    take(4);  // The scales of a doubling.
+    for (int i = kLevels - 2; i >= 0; --i) network_.up[i] = layer(widths[i + 1], widths[i], 3);
+    network_.mix = layer(kGroup, kGroup, 3), network_.last = layer(kGroup, kGroup, 1);
+    const float* bounds = take(kCorrectionChannels);
+    for (int c = 0; c < kGroup; ++c) network_.bounds[c] = bounds[c / 4];
+  }
+
+  py::array_t<float> correct(py::array guide) {
+    const float* in = borrow<const float>(guide, {kGuideChannels, kAnyLength, kAnyLength}, "guide");
+    for (const auto side : {guide.shape(1), guide.shape(2)}) {
+      require(side > 0 && side <= 1 << 16 && side % LightWeights::kMultiple == 0,
+              "a guide's sides must be multiples of 16");
+    }
+    const int height = int(guide.shape(1)), width = int(guide.shape(2));
+    py::array_t<float> correction({kCorrectionChannels, height, width});
+    float* out = correction.mutable_data();
+    {
+      py::gil_scoped_release release;
+      const std::lock_guard lock(mutex_);  // Views share a look's network.
+      STATECAST_DISPATCH(run_light)(network_, in, width, height, scratch_, out);
+    }
+    return correction;
+  }
+
+ private:
+  LightWeights network_;
+  std::mutex mutex_;
+  std::vector<float> scratch_;
+};
+
 }  // namespace
 }  // namespace statecast
 
@@ -281,6 +330,7 @@ PYBIND11_MODULE(_marcher, module) {
       .def(py::init<std::shared_ptr<OwnedLook>, const std::string&>())
       .def("draw", &DeviceMarcher::draw)
       .def("finish", &DeviceMarcher::finish);
+  py::class_<Light>(module, "Light").def(py::init<py::list>()).def("correct", &Light::correct);
   translate_device_errors();
   module.def("splat", &splat_rows);
   module.def("instruction_set", &instruction_set);

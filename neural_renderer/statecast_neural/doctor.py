@@ -23,7 +23,7 @@ from statecast_neural import _marcher
 from statecast_neural.inference import engines
 from statecast_neural.inference.light import DeviceLightNetwork
 from statecast_neural.look.file import load_look
-from statecast_neural.look.light_network import LightNetwork
+from statecast_neural.look.light_network import LightNetwork, in_onnx_runtime
 from statecast_neural.look.marcher import GUIDE_CHANNELS
 from statecast_neural.look.renderer import ISLE, LookRenderer
 
@@ -108,10 +108,10 @@ def _light_on_cpu(graph: bytes | None) -> Finding:
         return _no_network()
     network = LightNetwork(graph)
     answer, work = network.correct(guide), partial(network.correct, guide)
-    if made is None:
-        return judged(bool(np.isfinite(answer).all()), "ONNX Runtime; the look's runs", work)
-    error = float(np.abs(answer - made[1]).max())
-    return judged(error < 1e-4, f"ONNX Runtime; within {error:.0e} of torch", work)
+    error = float(np.abs(answer - (made[1] if made else in_onnx_runtime(graph)(guide))).max())
+    runner = _marcher.instruction_set() if network.is_native else "ONNX Runtime"
+    detail = f"{runner}; within {error:.0e} of {'torch' if made else 'ONNX Runtime'}"
+    return judged(error < 1e-4, detail, work)
 
 
 def light_on_device(graph: bytes | None, device: DeviceName) -> Finding:
@@ -122,7 +122,7 @@ def light_on_device(graph: bytes | None, device: DeviceName) -> Finding:
         return absence
     if not (graph := graph or (_made_network() or [None])[0]):
         return _no_network()
-    network = DeviceLightNetwork(graph, LightNetwork(graph).correct)
+    network = DeviceLightNetwork(graph, in_onnx_runtime(graph))
     guide = DeviceArray.from_numpy(_guide(), device)
 
     def work() -> None:
