@@ -27,7 +27,7 @@ def bake(
         list[Path],
         typer.Argument(
             metavar="GAME|X.mcap...|ASSETS",
-            help="A Godot project to survey, and recordings that hold the engine's pictures. Or "
+            help="A Godot or Unreal project, and recordings that hold the engine's pictures. Or "
             "folders of glTF and OBJ files named by category, or `built-in` to remake that look.",
         ),
     ],

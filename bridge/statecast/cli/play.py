@@ -16,7 +16,7 @@ def play(
         Path,
         typer.Argument(
             metavar="GAME|WORLD",
-            help="A Godot project that has the add-on, a world program, or a world's save.",
+            help="An installed Godot or Unreal project, a world program, or a world's save.",
         ),
     ],
     renderer: Annotated[str, typer.Option(metavar="NAME", help="What draws the frames.")] = "look",
@@ -91,6 +91,8 @@ def play(
     from statecast.godot.project import find_installed_project
     from statecast.render.contract import ModelChoice
     from statecast.render.registry import Catalog
+    from statecast.unreal import launch as unreal
+    from statecast.unreal.project import is_unreal
 
     options = PlayOptions(
         size=None if size is None else parse_size(size),
@@ -115,17 +117,21 @@ def play(
     load = partial(Catalog.load, names, [look] if look else [], defaults)
     for ending in (signal.SIGINT, signal.SIGTERM):  # A shell's background job ignores the first.
         signal.signal(ending, signal.default_int_handler)
-    if _is_world(game):
+    if _is_world(game) and not is_unreal(game):
         from statecast.cli.play_world import play_world
 
         _refuse("a Godot game", scene=scene, capture=capture, record_dir=record_dir)
         play_world(game, load, choice, options, policy, camera or [], save)
         return
     _refuse("a world program", policy=policy, camera=camera, save=save)
-    project = find_installed_project(game, scene)
-    find_godot()  # Its absence is told before a look is loaded, or a recording begun.
-    renderers = load(choice)
-    frames = play_game(project, renderers, options, on_line=partial(print, flush=True))
+    on_line = partial(print, flush=True)
+    # An engine's absence is told before a look is loaded, or a recording begun.
+    if is_unreal(game):
+        frames = unreal.play_game(unreal.find_game(game, scene), load(choice), options, on_line)
+    else:
+        project = find_installed_project(game, scene)
+        find_godot()
+        frames = play_game(project, load(choice), options, on_line)
     if not capture:
         print(f"drew {frames:,} frames")
     for path in filter(None, (output, record)):

@@ -4,7 +4,7 @@ import hmac
 import secrets
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Self
@@ -17,6 +17,7 @@ from statecast import limits
 from statecast.arrays import U8
 from statecast.errors import InputError, StatecastError
 from statecast.godot.launch import FIXED_TICKS, check_size, run_game
+from statecast.godot.process import Child
 from statecast.godot.project import SCENE_SUFFIXES, find_installed_project, find_scene
 from statecast.recording import Recorder
 from statecast.render.contract import Frame, Picture, Shot
@@ -53,12 +54,10 @@ class CaptureSession:
     ) -> None:
         check_size(width, height)
         self.actions: tuple[str, ...] = ()
-        self._project = find_installed_project(Path(game), scene)
         self._size = (width, height)
         self._record, self._seed, self.timeout = record, seed, timeout
         self._arguments = list(arguments)
-        if scene is not None:
-            self._arguments.insert(0, find_scene(self._project, scene))
+        self._name = self._find(Path(game), scene)
         self._scene = Scene()
         self._cameras: list[Camera] = []
         self._held: Mapping[str, float] = {}
@@ -82,15 +81,7 @@ class CaptureSession:
                 "STATECAST_CAPTURE": "1",
                 "STATECAST_SEED": "" if self._seed is None else str(self._seed),
             }
-            self._game = stack.enter_context(
-                run_game(
-                    self._project,
-                    environment=environment,
-                    size=self._size,
-                    arguments=[*FIXED_TICKS, *self._arguments],
-                    silent=True,
-                )
-            )
+            self._game = stack.enter_context(self._run(environment))
             self._welcome(token)
             self._play(_FIRST_TICKS, {})
             self._resources = stack.pop_all()
@@ -121,8 +112,7 @@ class CaptureSession:
         """
         if isinstance(scenes, str):
             raise InputError(f"give a list of scenes, such as [{scenes!r}]")
-        suffixes = SCENE_SUFFIXES + _IMPORTED_SUFFIXES
-        paths = [find_scene(self._project, scene, suffixes) for scene in scenes]
+        paths = [self._scene_path(scene) for scene in scenes]
         self._command(wire_pb2.Command(include=wire_pb2.Include(scenes=paths)))
         return self.step(_FIRST_TICKS, self._held)
 
@@ -186,8 +176,30 @@ class CaptureSession:
         _, (pixels,) = self._command(wire_pb2.Command(capture=request))
         return codec.decode_color(pixels, frame.camera.width, frame.camera.height)
 
+    # These three are all that differs in another engine.
+
+    def _find(self, game: Path, scene: str | None) -> str:
+        """Returns the game's name."""
+        self._project = find_installed_project(game, scene)
+        if scene is not None:
+            self._arguments.insert(0, find_scene(self._project, scene))
+        return self._project.folder.name
+
+    def _run(self, environment: Mapping[str, str]) -> AbstractContextManager[Child]:
+        arguments = [*FIXED_TICKS, *self._arguments]
+        return run_game(
+            self._project,
+            environment=environment,
+            size=self._size,
+            arguments=arguments,
+            silent=True,
+        )
+
+    def _scene_path(self, scene: str) -> str:
+        return find_scene(self._project, scene, SCENE_SUFFIXES + _IMPORTED_SUFFIXES)
+
     def _camera(self, view: int) -> Camera:
-        name = self._project.folder.name
+        name = self._name
         if not self._cameras:
             raise StatecastError(
                 f"{name} has no 3D camera: it may open on a menu, so name a scene to start from, "

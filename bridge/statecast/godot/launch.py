@@ -112,6 +112,11 @@ def _is_plain_addon_code(project: Project, path: Path) -> bool:
     return is_code and is_ours and not re.search(rb"(?m)^class_name ", path.read_bytes())
 
 
+def game_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """Our own variables, with `environment` in place of the adapter's switches."""
+    return {**{k: v for k, v in os.environ.items() if k not in _SWITCHES}, **environment}
+
+
 @contextmanager
 def run_game(
     project: Project,
@@ -129,8 +134,7 @@ def run_game(
         command += ["--windowed", "--resolution", "{}x{}".format(*size)]
     if silent or not has_display():
         command += ["--audio-driver", "Dummy"]
-    variables = {name: value for name, value in os.environ.items() if name not in _SWITCHES}
-    variables.update(environment)
+    variables = game_variables(environment)
     with ExitStack() as stack:
         if not has_display():
             variables["DISPLAY"] = stack.enter_context(virtual_display(*(size or _SCREEN)))

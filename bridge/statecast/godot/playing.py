@@ -4,14 +4,15 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from statecast.errors import InputError, StatecastError
 from statecast.godot.display import has_display
 from statecast.godot.launch import FIXED_TICKS, TICKS_A_SECOND, run_game
+from statecast.godot.process import Child
 from statecast.godot.project import Project, find_scene
 from statecast.media.video import VideoWriter
 from statecast.render.contract import Frame
@@ -59,6 +60,26 @@ def play_game(
     `on_line` is given each line of the game's output.
     """
     scene = [] if options.scene is None else [find_scene(project, options.scene)]
+
+    def launch(environment: Mapping[str, str]) -> AbstractContextManager[Child]:
+        return run_game(
+            project,
+            environment=environment,
+            size=options.size,
+            arguments=[*(FIXED_TICKS if options.lockstep else ()), *scene],
+            silent=options.lockstep,  # Sound follows the clock.
+            on_line=on_line,
+        )
+
+    return play_launched(launch, renderers, options)
+
+
+def play_launched(
+    launch: Callable[[Mapping[str, str]], AbstractContextManager[Child]],
+    renderers: Catalog,
+    options: PlayOptions,
+) -> int:
+    """As `play_game`, for any engine. `launch` is given the variables that steer its adapter."""
     frames = 0
     failed = threading.Event()
 
@@ -93,14 +114,7 @@ def play_game(
         stack.enter_context(service).start()
         if not has_display() and options.ticks is None:
             log.warning("there is no display, so the game plays unseen until Ctrl-C")
-        running = run_game(
-            project,
-            environment=_environment(service.endpoint, token, options),
-            size=options.size,
-            arguments=[*(FIXED_TICKS if options.lockstep else ()), *scene],
-            silent=options.lockstep,  # Sound follows the clock.
-            on_line=on_line,
-        )
+        running = launch(_environment(service.endpoint, token, options))
         with suppress(KeyboardInterrupt), running as game:
             while (code := game.wait(0.2)) is None and not (failed.is_set() or service.has_failed):
                 pass

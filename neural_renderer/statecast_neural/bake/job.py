@@ -11,6 +11,8 @@ from statecast.errors import InputError
 from statecast.files import atomic_output
 from statecast.godot.capture import CaptureSession
 from statecast.recording import read_pictures, read_updates
+from statecast.unreal.launch import UnrealCaptureSession
+from statecast.unreal.project import is_unreal
 from statecast_neural.bake.clock import Clock, Listener, shown_clock
 from statecast_neural.bake.survey import first_picture, survey
 from statecast_neural.bake.teachers import Teacher
@@ -110,10 +112,9 @@ def _survey(job: Job, game: Path, record: Path, clock: Clock, known: Mapping[str
         # A stage of its own, so that a slow start does not use up the survey's share.
         with clock.stage("Starting", 0.2) as stage:
             stage.elapsed()
+            engine = UnrealCaptureSession if is_unreal(game) else CaptureSession
             session = stack.enter_context(
-                CaptureSession(
-                    game, width=job.width, height=job.height, record=record, scene=job.scene
-                )
+                engine(game, width=job.width, height=job.height, record=record, scene=job.scene)
             )
             first = first_picture(session)
         with clock.stage("Survey", _SURVEY_SHARE) as stage:
@@ -129,7 +130,9 @@ def sort_sources(job: Job) -> tuple[Path | None, list[Path]]:
     for path in outputs:
         if named.count(path.resolve()) > 1:
             raise InputError(f"{path} would be overwritten: give each file its own name")
-    games = [s for s in job.sources if s.is_dir() or s.name.lower() == "project.godot"]
+    games = [
+        s for s in job.sources if s.is_dir() or s.name.lower() == "project.godot" or is_unreal(s)
+    ]
     if len(games) > 1:
         raise InputError(f"a look is baked from one game, not {len(games)}")
     if job.record and not games:

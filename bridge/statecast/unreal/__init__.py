@@ -1,0 +1,1 @@
+"""Installing the plugin into an Unreal project, and running the game."""
