@@ -1,4 +1,6 @@
 import os
+import re
+from functools import cache, partial
 
 import pytest
 
@@ -8,8 +10,16 @@ from tests.unreal import rig
 
 
 @pytest.fixture(scope="session")
-def stand_in(tmp_path_factory):
-    return rig.build(tmp_path_factory.mktemp("unreal"), os.environ.get("STAND_IN_FLAGS", "-O0"))
+def build(pytestconfig):
+    """Objects are kept between runs, apart for each set of flags."""
+    flags = os.environ.get("STAND_IN_FLAGS", "-O0")
+    folder = pytestconfig.cache.mkdir("unreal" + re.sub(r"\W+", "-", flags))
+    return cache(partial(rig.build, folder=folder, flags=flags))
+
+
+@pytest.fixture(scope="session")
+def stand_in(build):
+    return build("stand_in")
 
 
 @pytest.fixture

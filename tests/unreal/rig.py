@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,23 +15,52 @@ from tests.service.rig import until
 HERE = Path(__file__).parent
 PLUGIN = HERE.parents[1] / "engine_adapters/unreal/Statecast"
 CORE = PLUGIN / "Source/Statecast/Core"
-COMPILER = os.environ.get("CXX", "g++")
-STRICT = ["-fno-exceptions", "-fno-rtti", "-Wall", "-Wextra", "-Wshadow", "-Werror", f"-I{CORE}"]
+LAYER = PLUGIN / "Source/Statecast"
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Werror", f"-I{CORE}"]
+AS_IN_UNREAL = ["-std=c++17", "-fno-exceptions", "-fno-rtti"]
+# Our own engine casts with RTTI, and leaves out what it need not fill in.
+IN_OUR_ENGINE = ["-std=c++20", "-Wno-missing-field-initializers", "-Wno-deprecated-declarations"]
 NOTICES = ("connected", "disconnected", "showing", "not showing", "frame", "failed", "quit")
 
 
-def as_one_file(sources, path):
+def build(name, folder, flags):
+    """Makes `stand_in`, of the core alone, or `editor`, with the Unreal layer in our own engine."""
+    compiler = [os.environ.get("CXX", "g++"), "-pthread", *shlex.split(flags)]
+    sources, switches = [HERE / f"{name}.cpp"], AS_IN_UNREAL
+    if name == "editor":
+        sources[:0] = [HERE / "engine/game.h", *sorted(LAYER.glob("Private/*.cpp"))]
+        switches = [*IN_OUR_ENGINE, f"-I{LAYER}/Public", f"-I{empty_headers(folder / 'include')}"]
+    jobs = [
+        (folder / "core.o", sorted(CORE.rglob("*.cpp")), AS_IN_UNREAL),
+        (folder / f"{name}.o", sources, switches),
+    ]
+    with ThreadPoolExecutor() as pool:
+        objects = list(pool.map(lambda job: compile_as_one(compiler, *job), jobs))
+    subprocess.run([*compiler, *objects, "-o", folder / name], check=True)
+    return folder / name
+
+
+def compile_as_one(compiler, target, sources, switches):
     """One translation unit compiles several times faster than many."""
-    path.write_text("".join(f'#include "{source}"\n' for source in sources))
-    return path
+    unit = "".join(f'#include "{source}"\n' for source in sources)
+    if target.exists():
+        read = re.findall(r"/(?:\\.|\S)+", target.with_suffix(".d").read_text())[1:]
+        paths = {*sources, *(Path(path.replace("\\", "")) for path in read)}
+        if all(path.exists() and path.stat().st_mtime < target.stat().st_mtime for path in paths):
+            return target
+    command = [*compiler, *WARNINGS, *switches, "-MMD", "-xc++", "-c", "-", "-o", target]
+    subprocess.run(command, input=unit, text=True, check=True)
+    return target
 
 
-def build(folder, flags):
-    source = as_one_file([*sorted(CORE.rglob("*.cpp")), HERE / "stand_in.cpp"], folder / "all.cpp")
-    program = folder / "stand_in"
-    command = [COMPILER, "-std=c++17", "-pthread", *STRICT, *shlex.split(flags)]
-    subprocess.run([*command, source, "-o", program], check=True)
-    return program
+def empty_headers(folder):
+    """One for each of Unreal's that the layer names, since engine/game.h declares everything."""
+    for source in LAYER.glob("P*/*"):
+        for name in re.findall(r'#include "((?!statecast/|Statecast\w+\.h).+)"', source.read_text()):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if not (folder / name).exists():
+                (folder / name).touch()
+    return folder
 
 
 class Tick(NamedTuple):
@@ -68,9 +99,9 @@ class Game:
 
 
 @contextmanager
-def running(program):
+def running(program, **options):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([program], text=True, **pipes) as process:
+    with subprocess.Popen([program], text=True, **pipes, **options) as process:
         try:
             yield Game(process)
             process.stdin.close()

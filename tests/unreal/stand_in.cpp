@@ -1,43 +1,12 @@
 // Stands in for an Unreal game. Given a .uproject, it plays a small level as the editor would.
 // Otherwise it obeys a command on each line of its input, and answers with a line of JSON.
 #include <chrono>
-#include <iostream>
-#include <sstream>
 
-#include "level.h"
 #include "statecast/hmac.h"
 #include "statecast/protobuf.h"
+#include "words.h"
 
 namespace wire = statecast::wire;
-using std::cout;
-using std::string;
-
-static string hex(const string& bytes) {
-  string text = "\"";
-  for (uint8_t byte : bytes) text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  return text + '"';
-}
-
-struct Words : std::istringstream {
-  using std::istringstream::istringstream;
-  string text() {
-    string word;
-    *this >> word;
-    return word == "-" ? "" : word;
-  }
-  string bytes() {
-    string digits = text(), result;
-    for (size_t i = 0; i < digits.size(); i += 2) result += char(stoi(digits.substr(i, 2), 0, 16));
-    return result;
-  }
-  double number() { return atof(text().c_str()); }
-  uint32_t whole() { return static_cast<uint32_t>(number()); }
-  ue::Vector vector() { return {number(), number(), number()}; }
-  ue::Transform transform() {
-    const ue::Vector location = vector(), turn = vector();
-    return {rotator(turn.x, turn.y, turn.z), location};
-  }
-};
 
 // Prints a message's field names, and the same of each field that is a message.
 struct Describer {
@@ -229,9 +198,5 @@ int main(int count, char** arguments) {
     while (game.exit_code < 0) game.tick();
     return game.exit_code;
   }
-  for (string line; getline(std::cin, line); cout << std::endl) {
-    Words words(line);
-    const string verb = words.text();
-    if (!game.answer(verb, words)) game.obey(verb, words), cout << "null";
-  }
+  obey_lines(game);
 }

@@ -215,6 +215,7 @@ void Client::send_update(bool orders_frames) {
     order.draw = orders_frames && (options_.lockstep || screen.orders.has_room());
     order.cut = is_cut_ || is_jump(screen.pose, view.camera.world_from_camera);
     order.depth = view.depth;
+    order.any_size = view.any_size;
     screen.pose = view.camera.world_from_camera;
     if (order.draw) screen.orders.place(tick_, now());
   }

@@ -34,8 +34,9 @@ struct Notice {
 
 struct View {
   uint32_t id = 0;
-  wire::Camera camera;  // With no pixels, as in a minimised window, nothing is drawn.
-  bool depth = false;   // Asks for `Frame::depth`.
+  wire::Camera camera;    // With no pixels, as in a minimised window, nothing is drawn.
+  bool depth = false;     // Asks for `Frame::depth`.
+  bool any_size = false;  // The game stretches a smaller frame itself.
 };
 
 class Client {

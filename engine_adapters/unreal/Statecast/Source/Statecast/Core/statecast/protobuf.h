@@ -136,11 +136,11 @@ class Decoder {
     if (type_ == kWireType<T>) {
       read(values.emplace_back());
     } else {
-      Decoder packed(take(varint()));
-      while (packed.ok_ && !packed.rest_.empty() && values.size() <= kMostItems) {
-        packed.read(values.emplace_back());
+      Decoder list(take(varint()));
+      while (list.ok_ && !list.rest_.empty() && values.size() <= kMostItems) {
+        list.read(values.emplace_back());
       }
-      ok_ = ok_ && packed.ok_;
+      ok_ = ok_ && list.ok_;
     }
     ok_ = ok_ && values.size() <= kMostItems;
     return true;
@@ -197,6 +197,13 @@ class Decoder {
   uint32_t type_ = kVarint;
   bool ok_ = true;
 };
+
+// An array, for a field of bytes.
+template <class T>
+Bytes packed(const std::vector<T>& items) {
+  if (items.empty()) return {};
+  return Bytes(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
+}
 
 template <class Message>
 void encode_onto(Bytes& out, const Message& message) {

@@ -33,14 +33,19 @@ uint32_t Scene::add_kind(wire::Kind kind) {
   if (refuses(kinds_.size() == kMostThings ? "a scene has at most 1,000,000 kinds"
                                            : kind_fault(kind)))
     return 0;
-  const size_t triangles = kind.proxy ? kind.proxy->triangles.size() / 12 : 0;
+  size_t triangles = kind.proxy ? kind.proxy->triangles.size() / 12 : 0;
+  if (kind.skin) {
+    for (const wire::SkinSurface& each : kind.skin->surfaces)
+      triangles += each.triangles.size() / 12;
+  }
   if (triangles_ + triangles > kMostTriangles) {
-    refuses("past 5,000,000 triangles of proxies, a mesh is sent as its box");
+    refuses("past 5,000,000 triangles of proxies and skins, a mesh is sent as boxes");
     kind.proxy.reset();
+    kind.skin.reset();
   } else {
     triangles_ += triangles;
   }
-  kind.id = kind_by_key_[kind.key] = static_cast<uint32_t>(kinds_.size() + 1);
+  kind.id = kind_by_key_[kind.key] = next_kind();
   return kinds_.emplace_back(std::move(kind)).id;
 }
 

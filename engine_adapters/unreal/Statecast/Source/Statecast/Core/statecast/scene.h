@@ -21,6 +21,8 @@ class Scene {
   // Returns its handle. A key that is known already keeps its handle and its first description.
   uint32_t add_kind(wire::Kind kind);
   uint32_t find_kind(const std::string& key) const;
+  // The handle that a new kind will get, for a skin that names its own kind.
+  uint32_t next_kind() const { return static_cast<uint32_t>(kinds_.size() + 1); }
 
   // Ids are never used twice.
   uint32_t spawn(const std::string& category, const std::string& name = {});

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "statecast/hmac.h"
+#include "statecast/protobuf.h"
 
 namespace statecast::unreal {
 namespace {
@@ -19,13 +21,6 @@ constexpr double kLeastExtent = 0.05, kFarthest = 1e6;
 float narrow(double number) { return static_cast<float>(number); }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return (c >= 'a' && c <= 'z') || (c & 0x80); }
-
-template <class T>
-wire::Bytes packed(const std::vector<T>& items) {
-  return items.empty()
-             ? wire::Bytes()
-             : wire::Bytes(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
-}
 
 }  // namespace
 
@@ -103,6 +98,36 @@ Matrix to_matrix(const wire::Floats& transform) {
   return matrix;
 }
 
+Matrix to_axes(const Lens& lens) {
+  const Matrix& m = lens.view_rotation;
+  const auto axis = [&](size_t i) { return Matrix::value_type{m[0][i], m[1][i], m[2][i], 0}; };
+  return {axis(2), axis(0), axis(1), {lens.origin.x, lens.origin.y, lens.origin.z, 1}};
+}
+
+std::optional<std::array<double, 2>> to_screen(const Lens& lens, const Vector& point) {
+  const Vector& eye = lens.origin;
+  const Vector seen =
+      transformed({point.x - eye.x, point.y - eye.y, point.z - eye.z}, lens.view_rotation);
+  const Vector clip = transformed(seen, lens.projection);
+  const double w = seen.z * lens.projection[2][3] + lens.projection[3][3];
+  if (w <= 0) return {};
+  return {{(1 + clip.x / w) / 2, (1 - clip.y / w) / 2}};
+}
+
+void move_camera_instead(wire::Capture& capture) {
+  const wire::Floats staged = std::exchange(capture.staged_from_world, {});
+  if (staged.empty()) return;
+  wire::Floats moved(12);
+  for (size_t i = 0; i < 12; ++i) {
+    for (size_t k = 0; k < 3; ++k) {  // A rotation's inverse is its transpose.
+      const float shift = i % 4 == 3 ? staged[4 * k + 3] : 0;
+      moved[i] +=
+          staged[4 * k + i / 4] * (capture.camera->world_from_camera[4 * k + i % 4] - shift);
+    }
+  }
+  capture.camera->world_from_camera = moved;
+}
+
 bool needs_proxy(const Bounds& bounds, const Vector& scale) {
   const auto is_long = [](double extent) { return std::abs(extent) > 400 ? 1 : 0; };
   const Vector& e = bounds.extent;
@@ -119,8 +144,8 @@ wire::Proxy to_proxy(const std::vector<Vector>& vertices, const wire::Handles& t
     }
   }
   wire::Proxy proxy;
-  proxy.vertices = packed(in_box);
-  proxy.triangles = packed(triangles);
+  proxy.vertices = wire::packed(in_box);
+  proxy.triangles = wire::packed(triangles);
   return proxy;
 }
 

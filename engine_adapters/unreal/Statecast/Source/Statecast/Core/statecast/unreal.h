@@ -46,6 +46,20 @@ Lens to_lens(const wire::Camera& camera);
 // Of a 3x4 transform of the world, such as `Capture.staged_from_world`.
 Matrix to_matrix(const wire::Floats& transform);
 
+// The camera as an actor, which looks along its X.
+Matrix to_axes(const Lens& lens);
+// From (0, 0) at the top left to (1, 1), unless the point is behind the camera.
+std::optional<std::array<double, 2>> to_screen(const Lens& lens, const Vector& point);
+// For parts that cannot be staged: they stay where they are, and are seen from the same side.
+void move_camera_instead(wire::Capture& capture);
+
+inline Vector transformed(const Vector& p, const Matrix& m) {
+  const auto along = [&](size_t i) {
+    return p.x * m[0][i] + p.y * m[1][i] + p.z * m[2][i] + m[3][i];
+  };
+  return {along(0), along(1), along(2)};
+}
+
 inline Matrix to_matrix(const Transform& transform) {
   const auto [x, y, z, w] = transform.rotation;
   const Vector &s = transform.scale, &t = transform.translation;
