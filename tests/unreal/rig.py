@@ -56,7 +56,9 @@ def compile_as_one(compiler, target, sources, switches):
 def empty_headers(folder):
     """One for each of Unreal's that the layer names, since engine/game.h declares everything."""
     for source in LAYER.glob("P*/*"):
-        for name in re.findall(r'#include "((?!statecast/|Statecast\w+\.h).+)"', source.read_text()):
+        for name in re.findall(
+            r'#include "((?!statecast/|Statecast\w+\.h).+)"', source.read_text()
+        ):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             if not (folder / name).exists():
                 (folder / name).touch()
@@ -82,6 +84,9 @@ class Game:
     def actor(self, name="Crate", at=(500, 0, 0), turn=(0, 0, 0), centre=(0, 0, 0), extent=None):
         return self("actor", name, *at, *turn, *centre, *(extent or (50, 50, 50)))
 
+    def aim(self, at, turn, size):
+        self("camera", *at, *turn, 90, *size)
+
     def ticks(self, count=1, pause=0.0):
         ticks = []
         for number, seconds, shown, pixels, *notices in self("ticks", count, pause):
@@ -98,12 +103,33 @@ class Game:
         self.tick_until(lambda tick: tick.shown)
 
 
+class Editor(Game):
+    """Its actors are known by their number, and not by their entity's."""
+
+    def actor(
+        self,
+        name="Crate",
+        at=(500, 0, 0),
+        turn=(0, 0, 0),
+        centre=(0, 0, 0),
+        extent=(50, 50, 50),
+        form="static",
+    ):
+        return self("add", form, name, *at, *turn, *centre, *extent)
+
+    def aim(self, at, turn, size):
+        self("camera", 0, *at, *turn, *size)
+
+    def log(self):
+        return bytes.fromhex(self("log")).decode().splitlines()
+
+
 @contextmanager
-def running(program, **options):
+def running(program, steering=Game, **options):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([program], text=True, **pipes, **options) as process:
         try:
-            yield Game(process)
+            yield steering(process)
             process.stdin.close()
             assert process.wait(30) == 0  # A sanitizer's finding changes it.
         finally:

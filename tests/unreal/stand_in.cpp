@@ -56,7 +56,7 @@ struct Game {
   void tick() {
     for (Actor& actor : crowd) actor.transform.translation.z += 1;
     for (const auto& action : level.held.actions) {
-      level.actors.back().transform.translation.y += action.name == "right" ? 1 : -1;
+      level.actors.back().transform.translation.y += action.name == "move_right" ? 1 : -1;
     }
     const double started = sc::now();
     for (const auto* actors : {&level.actors, &crowd}) {
@@ -178,7 +178,7 @@ struct Game {
 
 int main(int count, char** arguments) {
   sc::Options options;
-  options.actions = {"left", "right"};
+  options.actions = {"move_left", "move_right"};
   options.format = sc::PixelFormat::kBgra8;
   options.enabled = count > 1;
   if (count > 1) options.read_environment();

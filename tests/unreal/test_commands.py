@@ -15,12 +15,13 @@ from tests.cli.test_bake import statecast
 from tests.godot.test_camera import turn
 from tests.unreal.rig import PLUGIN
 
+LAYER = pytest.param("editor", marks=pytest.mark.slow)
 SETTINGS = {"EngineAssociation": "5.4", "Description": "城", "Plugins": [{"Name": "Water"}]}
 
 
 @pytest.fixture
-def project(tmp_path, stand_in, monkeypatch):
-    monkeypatch.setenv("UNREAL", str(stand_in))
+def project(tmp_path, build, monkeypatch, request):
+    monkeypatch.setenv("UNREAL", str(build(getattr(request, "param", "stand_in"))))
     file = tmp_path / "My Game.uproject"
     file.write_text(json.dumps(SETTINGS))
     install_plugin(tmp_path)
@@ -88,18 +89,20 @@ def test_play_draws_every_tick_of_the_level(project, tmp_path):
     assert not any(update.HasField("poses") or update.spawns for update in updates[1:])
 
 
+@pytest.mark.slow
 def test_play_can_record_the_games_own_pictures(project, tmp_path):
     options = "--renderer maps --ticks 20 --size 64x36 --capture 0.095 --record run.mcap"
     assert statecast("play", project, *options.split(), cwd=tmp_path).returncode == 0
     assert [picture.shot.tick for picture in read_pictures(tmp_path / "run.mcap")] == [1, 7, 13, 19]
 
 
+@pytest.mark.parametrize("project", ["stand_in", LAYER], indirect=True)
 def test_captured_pictures_agree_with_the_state_from_any_camera(project):
     with UnrealCaptureSession(project, width=96, height=54) as session:
         before = session.shot()
-        shot = session.step(30, {"right": 1.0})
+        shot = session.step(30, {"move_right": 1.0})
         moved = (shot.scene.boxes.world_from_box - before.scene.boxes.world_from_box)[:, 0, 3]
-        assert shot.tick == before.tick + 30 and moved == pytest.approx([0, 0, 0.3])
+        assert shot.tick == before.tick + 30 and sorted(moved)[-2:] == pytest.approx([0, 0.3])
         pose = {"width": 64, "height": 48, "world_from_camera": look_at((3, 4, 2), (0, 0.5, 0))}
         staged = {
             "only": shot.scene.parts[1:],
@@ -115,11 +118,23 @@ def test_captured_pictures_agree_with_the_state_from_any_camera(project):
             assert (~np.isclose(picture.depth, depth, rtol=1e-4)).sum() <= 2
         with pytest.raises(InputError, match="no action named 'fly'"):
             session.step(1, {"fly": 1.0})
-        with pytest.raises(InputError, match="no /Game/Yard"):
-            session.include(["/Game/Yard.Yard"])
+        with pytest.raises(InputError, match="/Engine/Absent"):
+            session.include(["/Engine/Absent.Absent"])
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("project", [LAYER], indirect=True)
+def test_one_instance_can_be_seen_alone_and_a_mesh_can_be_included(project):
+    with UnrealCaptureSession(project, width=96, height=54) as session:
+        scene = session.shot().scene
+        pillars = scene.parts[scene.boxes.ids == np.bincount(scene.boxes.ids).argmax()]
+        alone, both = (session.capture(only=pillars[:count]) for count in (1, 2))
+        assert 0 < np.isfinite(alone.depth).sum() < np.isfinite(both.depth).sum()
+        assert (~np.isclose(alone.depth, alone.shot.maps.depth, rtol=1e-4)).sum() <= 2
+        entities = session.include(["/Game/Yard"]).scene.entities.values()
+        assert "yard" in [entity.category for entity in entities]
+
+
+@pytest.mark.parametrize("project", [LAYER], indirect=True)
 def test_bake_learns_the_level(project, tmp_path):
     options = "-o game.look --minutes 1 --size 160x90 --json"
     result = statecast("bake", project, *options.split(), cwd=tmp_path)

@@ -10,13 +10,14 @@ LAYOUT = [((0, 0, 0), (1, 1, 1)), ((2, 0, 0), (2, 0.5, 1)), ((0, 1.5, 0), (0.5, 
 
 
 def unreal_l(game, shot):
-    game("camera", -100, 50, 80, -8, -12, 5, 90, 320, 180)
-    for centre, extent in [
-        ((0, 0, 0), (50, 50, 50)),
-        ((0, 200, 0), (50, 100, 25)),
-        ((0, 0, 150), (12.5, 25, 75)),
+    game.aim((-100, 50, 80), (-8, -12, 5), (320, 180))
+    for name, centre, extent in [
+        ("SM_Box1", (0, 0, 0), (50, 50, 50)),
+        ("SM_Box2", (0, 200, 0), (50, 100, 25)),
+        ("SM_Box3", (0, 0, 150), (12.5, 25, 75)),
     ]:
-        game.actor("SM_Box", (500, -100, -50), (20, -30, -10), centre, extent)
+        game.actor(name, (500, -100, -50), (20, -30, -10), centre, extent)
+        shot()  # So that their ids are in this order.
     return shot()
 
 
@@ -29,17 +30,22 @@ def assert_same(maps, expected):
     assert np.array_equal(*names)
 
 
-def test_an_l_of_turned_boxes_gives_the_maps_that_python_does(game, shot):
+def python_l():
     basis = turn(1, 30) @ turn(0, 20) @ turn(2, 10)
     poses = [np.c_[basis * size / 2, basis @ at + (-1, -0.5, -5)] for at, size in LAYOUT]
     eye = np.c_[turn(1, 12) @ turn(0, -8) @ turn(2, -5), (0.5, 0.8, 1)]
     fov = 2 * np.degrees(np.arctan(9 / 16))
     camera = Camera.perspective(width=320, height=180, fov_y_degrees=fov, world_from_camera=eye)
-    seen = unreal_l(game, shot)
-    assert seen.scene.boxes.world_from_box == pytest.approx(np.array(poses), abs=1e-5)
-    assert_same(seen.maps, Projector().compile(Boxes([1, 2, 3], poses, ["box"] * 3), camera))
+    return np.array(poses), Projector().compile(Boxes([1, 2, 3], poses, ["box"] * 3), camera)
 
 
+def test_an_l_of_turned_boxes_gives_the_maps_that_python_does(game, shot):
+    seen, (poses, maps) = unreal_l(game, shot), python_l()
+    assert seen.scene.boxes.world_from_box == pytest.approx(poses, abs=1e-5)
+    assert_same(seen.maps, maps)
+
+
+@pytest.mark.slow
 def test_and_the_maps_that_godot_does(game, shot, playground):
     with godot_rig.running(playground) as godot:
         godot.run(godot_rig.RESET)

@@ -173,7 +173,7 @@ struct FVector {
   }
   double GetAbsMin() const { return std::min({fabs(X), fabs(Y), fabs(Z)}); }
   static double DistSquared(const FVector& A, const FVector& B) {
-    return pow(hypot(A.X - B.X, A.Y - B.Y, A.Z - B.Z), 2);
+    return pow(std::hypot(A.X - B.X, A.Y - B.Y, A.Z - B.Z), 2);
   }
 };
 inline const FVector FVector::ZeroVector;
