@@ -133,7 +133,7 @@ struct Editor {
 
   void change(const string& verb, AActor* actor, Words& words) {
     const FString word = wide(words.text());
-    auto* drawn = root<UPrimitiveComponent>(actor);
+    auto* drawn = actor ? root<UPrimitiveComponent>(actor) : nullptr;
     if (verb == "hide") actor->SetActorHiddenInGame(word.ToBool());
     if (verb == "destroy") actor->Destroy();
     if (verb == "lift") drawn->ComponentToWorld.AddToTranslation({0, 0, 100});

@@ -87,13 +87,14 @@ def test_each_instance_is_a_part_of_its_meshs_entity(game, shot):
 
 def test_a_skeletal_mesh_is_a_box_a_bone_and_a_skin_that_they_bend(game, shot):
     guard = game.actor("BP_Guard_C", form="skinned")
-    game.aim((0, 0, 100), (0, 0, 0), (33, 13))
     scene = shot().scene
     assert scene.boxes.bones.tolist() == [2, 3]
     assert centres(scene) == pytest.approx(np.array([[0, 0.4, -5], [0, 1.6, -5]]))
     skin = scene.skins[scene.boxes.kind_names[scene.boxes.kind_index[0]]]
     assert skin.vertices[:, 1].max() == 2 and len(skin.kinds) == 2
-    assert shot().maps.depth[6, 16] == pytest.approx(5, abs=0.001)  # Between the two boxes.
+    for box, box_from_mesh in zip(scene.boxes.world_from_box, skin.box_from_mesh, strict=True):
+        world_from_mesh = box @ np.vstack([box_from_mesh, (0, 0, 0, 1)])
+        assert world_from_mesh == pytest.approx(np.c_[np.eye(3), (0, 0, -5)], abs=1e-5)
     game("bone", guard)
     assert shot().scene.boxes.world_from_box[:, 1, 3] == pytest.approx([0.4, 6.6])
     assert game("ticking", guard) == [0, 0]
