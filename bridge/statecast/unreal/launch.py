@@ -87,9 +87,9 @@ class UnrealCaptureSession(CaptureSession):
         return self._unreal.project.stem
 
     def _run(self, environment: Mapping[str, str]) -> Child:
-        return self._unreal.run(
-            environment, size=self._size, fixed_ticks=True, arguments=self._arguments
-        )
+        # The camera jumps too fast for textures to stream in.
+        arguments = ["-NoTextureStreaming", *self._arguments]
+        return self._unreal.run(environment, size=self._size, fixed_ticks=True, arguments=arguments)
 
     def _scene_path(self, scene: str) -> str:
         return find_asset(self._unreal.project, scene)

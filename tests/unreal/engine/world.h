@@ -139,7 +139,6 @@ struct UStaticMesh : UObject {
   FBox Box;
   FStaticMeshRenderData Data;
   FBox GetBoundingBox() const { return Box; }
-  bool IsCompiling() const { return false; }
   const FStaticMeshRenderData* GetRenderData() const { return &Data; }
 };
 
@@ -168,7 +167,6 @@ struct FSkeletalMeshRenderData {
 struct USkinnedAsset : UObject {
   FSkeletalMeshRenderData Data;
   TArray<FMatrix44f> Inverses;
-  bool IsCompiling() const { return false; }
   const TArray<FMatrix44f>& GetRefBasesInvMatrix() const { return Inverses; }
 };
 
@@ -210,6 +208,7 @@ enum class ECollisionEnabled { NoCollision };
 struct UPrimitiveComponent : USceneComponent {
   uint8 CastShadow : 1 = 1, bRenderInMainPass : 1 = 1, bOwnerNoSee : 1 = 0, bOnlyOwnerSee : 1 = 0;
   UMaterialInterface* Material = nullptr;
+  bool IsCompiling() const { return false; }
   int32 GetNumMaterials() const { return 1; }
   UMaterialInterface* GetMaterial(int32) const { return Material; }
   void SetMaterial(int32, UMaterialInterface* Given) { Material = Given; }

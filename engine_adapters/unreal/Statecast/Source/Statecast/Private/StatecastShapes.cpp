@@ -7,7 +7,6 @@
 #include "Engine/StaticMesh.h"
 #include "LandscapeComponent.h"
 #include "LandscapeProxy.h"
-#include "MaterialTypes.h"
 #include "Materials/MaterialInstanceDynamic.h"
 #include "Rendering/SkeletalMeshRenderData.h"
 #include "StaticMeshResources.h"
@@ -185,13 +184,12 @@ const FStatecastShape& FStatecastShapes::Find(sc::Scene& Scene,
   if (Form == EStatecastForm::Boxed && !bIsForced && !Component.IsA<USplineMeshComponent>())
     return Unsupported;
   const UObject* Asset = AssetOf(Component, Form);
-  if (!Asset) return Empty;
+  if (!Asset || Component.IsCompiling()) return Empty;
   const std::vector<const UMaterialInterface*> Materials = MaterialsOf(Component);
   if (!bIsForced && AreSeenThrough(Materials)) return SeenThrough;
 
   const UStaticMesh* Mesh = Cast<UStaticMesh>(Asset);
   const FVector Scale = Component.GetComponentTransform().GetScale3D();
-  if (Mesh && Mesh->IsCompiling()) return Empty;
   if (Mesh && !bIsForced && (Mesh->GetBoundingBox().GetExtent() * Scale).GetAbsMin() > SkyExtent)
     return Sky;
   const bool bIsLarge = Mesh && scu::needs_proxy(ToCore(Mesh->GetBoundingBox()), ToCore(Scale));
@@ -219,7 +217,6 @@ const FStatecastShape& FStatecastShapes::Find(sc::Scene& Scene,
     if (!MeasureLandscape(*CastChecked<ULandscapeComponent>(&Component), Kind, Bounds))
       return Empty;
   } else if (Form == EStatecastForm::Skinned) {
-    if (CastChecked<USkinnedAsset>(Asset)->IsCompiling()) return Empty;
     Shape.Pieces =
         scu::add_rig(Scene, Kind, RigOf(*CastChecked<USkinnedMeshComponent>(&Component)));
     if (Shape.Pieces.empty()) Shape.Note = NeedsCpuAccess;
