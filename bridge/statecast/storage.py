@@ -1,5 +1,6 @@
 """Files by path or by URL, through fsspec. A path is taken as it is written, never as a pattern."""
 
+import hashlib
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from statecast.errors import InputError
 from statecast.files import OutputError, atomic_output
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+(://|::)")
+_STAMP_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Location:
     def children(self) -> list["Location"]:
         """By name. A folder that is not there has none."""
         system, path = self._resolved()
-        if not self.exists():
+        if not self.exists() or not self.is_folder():
             return []
         found = (each.rstrip("/") for each in system.ls(path, detail=False))
         return [self / each.rpartition("/")[2] for each in sorted(found) if each != path]
@@ -91,11 +93,32 @@ class Location:
             raise InputError(f"cannot read {self}: {error.strerror or repr(error)}") from error
         return file
 
+    def stamp(self) -> str:
+        """Tells one state of a file from another, without reading all of it."""
+        with self.open() as file:
+            digest = hashlib.sha256(file.read(_STAMP_BYTES))
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - _STAMP_BYTES, 0))
+            digest.update(file.read(_STAMP_BYTES))
+        changed = self.local.stat().st_mtime_ns if self.local else 0
+        return f"{size}-{changed}-{digest.hexdigest()[:16]}"
+
+    @contextmanager
+    def fetched(self) -> Iterator[Path]:
+        """Gives a local file to read, for as long as the block lasts."""
+        if self.local:
+            yield self.local
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            with self.open() as source, (path := Path(folder, self.name)).open("wb") as target:
+                shutil.copyfileobj(source, target)
+            yield path
+
     @contextmanager
     def output(self) -> Iterator[Path]:
         """Gives a local file, which takes this place, whole, if the block succeeds."""
         if self.local:
-            with atomic_output(self.local) as partial:
+            with self._writing(), atomic_output(self.local) as partial:
                 yield partial
             return
         system, path = self._resolved()
@@ -116,11 +139,6 @@ class Location:
     def write_json(self, value: object) -> None:
         with self.output() as partial, self._writing():
             partial.write_text(json.dumps(value, indent=1) + "\n")
-
-    def move(self, target: "Location") -> None:
-        """A file, within one file system."""
-        with target._writing():
-            self._rename(self._resolved()[1], target._resolved()[1])
 
     def remove(self) -> None:
         """With all that is in it, if it is there."""

@@ -1,7 +1,7 @@
 import numpy as np
 
 from statecast.recording.playback import read_shots_and_cuts
-from statecast.recording.replay import draw_shots, usual_rate
+from statecast.recording.replay import draw_shots
 from statecast.render.contract import Frame
 from tests.recording.runs import record, update_at
 
@@ -36,8 +36,3 @@ def test_a_late_renderer_gives_every_tick_its_own_frame_and_time(tmp_path):
     frames = list(draw_shots(shots, LateStream()))
     assert [(frame.tick, time) for frame, time in frames] == [(t, t / 20) for t in range(15)]
     assert [frame.tick for frame, _ in frames if (frame.rgb == 9).any()] == [10]
-
-
-def test_the_usual_rate_ignores_pauses_and_restarts():
-    assert usual_rate([0, 0.25, 0.5, 9, 9.25, 0, 0.25]) == 4
-    assert usual_rate([0, 0, 0]) == 30

@@ -4,10 +4,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress, track
 
 _LOG_SECONDS = 10.0
 
@@ -26,6 +27,26 @@ def counted(items: Iterable[Item], verb: str, total: int) -> Iterator[Item]:
         if count == total or time.monotonic() - logged >= _LOG_SECONDS:
             logged = time.monotonic()
             print(f"{verb}: {count:,} of {total:,}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def meter(verb: str, total: int) -> Iterator[Callable[[int], None]]:
+    """For work that is told of in steps of any size."""
+    console, count, logged = Console(stderr=True), 0, time.monotonic()
+    if console.is_terminal:
+        with Progress(console=console) as progress:
+            task = progress.add_task(verb, total=total)
+            yield lambda step: progress.advance(task, step)
+        return
+
+    def advance(step: int) -> None:
+        nonlocal count, logged
+        count += step
+        if step and (count == total or time.monotonic() - logged >= _LOG_SECONDS):
+            logged = time.monotonic()
+            print(f"{verb}: {count:,} of {total:,}", file=sys.stderr, flush=True)
+
+    yield advance
 
 
 def with_signs_of_life(work: Callable[Arguments, Item], doing: str) -> Callable[Arguments, Item]:

@@ -1,33 +1,89 @@
 """`statecast replay`"""
 
+import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from statecast.cli import model_options, speed_options
+from statecast.cli import model_options, speed_options, worker_options
 from statecast.errors import InputError
+
+if TYPE_CHECKING:
+    from statecast.render.contract import RendererConfig
+    from statecast.render.painter import Painter
+
+_SHOWN = "What is shown"
 
 
 def replay(
-    recording: Annotated[Path, typer.Argument(help="An .mcap file from --record.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .mp4 file to write.")],
+    recording: Annotated[str, typer.Argument(help="An .mcap file from --record, or its URL.")],
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", help="X.mp4, X.gif, or images: FOLDER/ or X_%04d.png."),
+    ],
     renderer: Annotated[
-        str, typer.Option(help="What draws it: look, maps, controls, diffusion or video.")
-    ] = "look",
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[:OPTION=VALUE,...]",
+            show_default="look",
+            help="look, maps, controls, diffusion or video. Several stand side by side.",
+        ),
+    ] = None,
     look: Annotated[
-        Path | None, typer.Option(help="A baked look; the built-in one if left out.")
+        list[str] | None,
+        typer.Option(metavar="X.look", help="The built-in one if left out. Repeatable."),
     ] = None,
     option: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="For the renderer, such as map=depth. Repeatable."),
     ] = None,
-    view: Annotated[
-        int | None, typer.Option(help="The view to draw; the first one if left out.")
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="Of each panel, if not the recorded one.")
     ] = None,
+    fps: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Interpolate to this rate, not a frame for every tick."),
+    ] = None,
+    supersample: Annotated[
+        int, typer.Option(metavar="N", min=1, max=8, help="Average N by N samples a pixel.")
+    ] = 1,
+    start: Annotated[
+        float, typer.Option(metavar="SECONDS", rich_help_panel=_SHOWN, help="Into the recording.")
+    ] = 0.0,
+    end: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", rich_help_panel=_SHOWN, help="Stop before it."),
+    ] = None,
+    view: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="N", rich_help_panel=_SHOWN, help="The first one if left out. Repeatable."
+        ),
+    ] = None,
+    camera: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="orbit|orbit:WHO|follow:WHO|FILE|recorded",
+            rich_help_panel=_SHOWN,
+            help="A new camera. WHO is an id, a name or a category. Repeatable.",
+        ),
+    ] = None,
+    hide: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHO", rich_help_panel=_SHOWN, help="Leave these out. Repeatable."),
+    ] = None,
+    category: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WHO=CATEGORY", rich_help_panel=_SHOWN, help="Draw as another. Repeatable."
+        ),
+    ] = None,
+    workers: worker_options.Count = None,
+    ray: worker_options.Ray = None,
+    ray_gpus: worker_options.RayGpus = 0,
     quality: speed_options.Quality = None,
     prompt: model_options.Prompt = None,
     model: model_options.Model = None,
@@ -53,44 +109,78 @@ def replay(
         ),
     ] = False,
 ) -> None:
-    """Render a recording again, as a video with a frame for every tick."""
-    from statecast.cli.progress import counted
-    from statecast.media.video import VideoWriter
-    from statecast.recording.playback import read_shot_times, read_shots_and_cuts
-    from statecast.recording.replay import draw_shots, usual_rate
+    """Render a recording again: to a video, a GIF or numbered images."""
+    import math
+
+    from statecast.cli.progress import meter
+    from statecast.godot.launch import parse_size
+    from statecast.recording import Recording
     from statecast.render.contract import ModelChoice, RendererConfig
-    from statecast.render.registry import load_renderer, open_sole_stream
+    from statecast.render.painter import refuse_unknown_options
+    from statecast.replay.edits import Edits
+    from statecast.replay.job import run_replay
+    from statecast.replay.outputs import Output
+    from statecast.replay.planning import plan_replay
+    from statecast.replay.timeline import Span
+    from statecast.workers import Workers
 
-    controls, nets = tuple(control or ()), tuple(controlnet or ())
-    choice = ModelChoice(model, controls, nets, vae, device, allow_pickle, reference)
-    used = replace(choice, controls=()) if control_videos else choice
-    model_options.refuse_unused([renderer], prompt, used)
-    config = RendererConfig(
-        look, model_options.renderer_options(option, prompt, quality=quality), choice
+    controls, nets, named = tuple(control or ()), tuple(controlnet or ()), renderer or ["look"]
+    choice = ModelChoice(
+        model, controls, nets, vae, device, allow_pickle, reference and reference.absolute()
     )
-    times = read_shot_times(recording, view=view)
-    if not times:
-        whose = "a camera" if view is None else f"a camera for view {view}"
-        raise InputError(f"no tick of {recording} has {whose}")
-
+    used = replace(choice, controls=()) if control_videos else choice
+    model_options.refuse_unused([text.partition(":")[0] for text in named], prompt, used)
+    options = model_options.renderer_options(option, prompt, quality=quality)
     names = _control_names(controls) if control_videos else []
-    with ExitStack() as outputs:  # Every path and option is tried before any frame is drawn.
-        paths = [output, *(output.parent / f"{output.stem}.{name}.mp4" for name in names)]
-        videos = [outputs.enter_context(VideoWriter(path, usual_rate(times))) for path in paths]
-        streams = [
-            open_sole_stream(renderer, config, also=["white", "names", "under"] if names else [])
-        ]
-        if names:
-            shown = load_renderer("controls", RendererConfig(look, config.options))
-            streams += [shown.open_stream({"control": name}) for name in names]
-        for video, stream, verb in zip(videos, streams, ["Replaying", *names], strict=True):
-            # Damage is told once.
-            told: dict[str, Any] = {} if video is videos[0] else {"on_damage": lambda _: None}
-            frames = draw_shots(read_shots_and_cuts(recording, view=view, **told), stream)
-            for frame, time in counted(frames, verb.capitalize(), len(times)):
-                video.write(frame.rgb, time)
-    for video in videos:
-        print(f"wrote {video.frames:,} frames to {video.path}")
+    pool, target = Workers(workers, ray, ray_gpus), Output.of(output)
+    painters = _painters(named, look or [], RendererConfig(None, options, choice))
+    whole = plan_replay(
+        Recording(recording),
+        target,
+        Span(view[0] if view else None, start, math.inf if end is None else end, fps),
+        painters,
+        views=view or [],
+        cameras=camera or [],
+        edits=Edits(tuple(hide or ()), tuple(map(_recasting, category or ()))),
+        size=None if size is None else parse_size(size),
+        supersampling=supersample,
+    )
+    refuse_unknown_options(painters, also=["white", "names", "under"] if names else [])
+    replays = {"Replaying": whole}
+    for name in names:  # Every path is tried before any frame is drawn.
+        config = RendererConfig(None, {**options, "control": name})
+        shown = _painters(["controls"], (look or [])[:1], config)
+        replays[name.capitalize()] = replace(whole, output=target.beside(name), painters=shown)
+    with pool, worker_options.resumable():
+        for verb, each in replays.items():
+            with meter(verb, each.survey.frames) as advance:
+                kept = run_replay(each, pool, advance)
+            if kept:
+                print(f"{kept:,} frames were kept from an earlier run", file=sys.stderr)
+            print(f"wrote {each.survey.frames:,} frames to {each.output.file}")
+
+
+def _painters(
+    renderers: Sequence[str], looks: Sequence[str], config: "RendererConfig"
+) -> tuple["Painter", ...]:
+    """Each renderer with each look, except that the maps have none."""
+    from statecast.render.painter import Painter
+    from statecast.render.registry import parse_options
+
+    painters = []
+    for text in renderers:
+        name, _, own = text.partition(":")
+        options = {**config.options, **parse_options(own.split(",") if own else [])}
+        for look in looks if looks and name != "maps" else [None]:
+            painters.append(Painter.of(name, look, replace(config, options=options)))
+    return tuple(painters)
+
+
+def _recasting(text: str) -> tuple[str, str]:
+    who, _, category = (piece.strip() for piece in text.partition("="))
+    if not who or not category:
+        raise InputError(f"--category is written WHO=CATEGORY, not {text!r:.80}")
+    return who, category
 
 
 def _control_names(controls: Sequence[str]) -> list[str]:

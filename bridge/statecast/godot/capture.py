@@ -260,7 +260,7 @@ class CaptureSession:
         if update.tick == self._scene.tick and not news:
             return  # Applying it would only zero the velocities, and fill a recording.
         # A viewport need not have the size that was asked for.
-        cameras = [_reframed(codec.decode_camera(v.camera), *self._size) for v in update.views]
+        cameras = [codec.decode_camera(v.camera).reframed(*self._size) for v in update.views]
         for view, camera in zip(update.views, cameras, strict=True):
             view.camera.CopyFrom(codec.encode_camera(camera))
         self._cameras = cameras or self._cameras[:1]
@@ -280,15 +280,3 @@ class CaptureSession:
                 raise self._game.failure(f"the game has not answered for {self.timeout:g} s")
         peer, data, *parts = self._socket.recv_multipart()
         return peer, codec.parse(wire_pb2.ClientMessage, data), parts
-
-
-def _reframed(camera: Camera, width: int, height: int) -> Camera:
-    """With square pixels at another size, and the same vertical view."""
-    clip_from_camera = camera.clip_from_camera.copy()
-    clip_from_camera[0] *= (camera.width / camera.height) / (width / height)
-    return Camera(
-        width=width,
-        height=height,
-        world_from_camera=camera.world_from_camera,
-        clip_from_camera=clip_from_camera,
-    )

@@ -55,6 +55,18 @@ def read_photo(path: Path | str) -> Photo:
     return Photo(rgb, math.degrees(2 * math.atan(film_height / 2 / focal)))
 
 
+def fitted(rgb: U8, width: int, height: int) -> U8:
+    """Scaled to fit, between black bars."""
+    if rgb.shape[:2] == (height, width):
+        return rgb
+    scale = min(width / rgb.shape[1], height / rgb.shape[0])
+    size = (max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1))
+    canvas = Image.new("RGB", (width, height))
+    corner = ((width - size[0]) // 2, (height - size[1]) // 2)
+    canvas.paste(Image.fromarray(rgb).resize(size), corner)
+    return np.asarray(canvas)
+
+
 def in_bytes(picture: Image.Image, mode: str = "RGB") -> Image.Image:
     """Pillow's own conversion clips 16-bit grey to white."""
     if picture.mode.startswith("I;16"):

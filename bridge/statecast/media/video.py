@@ -1,7 +1,7 @@
 """Reads video, and writes H.264 that ordinary players show in the right colours."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -13,11 +13,11 @@ import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
-from PIL import Image
 
 from statecast.arrays import U8
 from statecast.errors import InputError
 from statecast.files import OutputError, atomic_output
+from statecast.media.pictures import fitted
 
 _CLOCK = 90_000  # Timestamps a second; every usual frame rate divides it.
 _LONGEST_FRAME = 3600.0  # Seconds. MP4 holds a frame's duration in 32 bits.
@@ -28,17 +28,18 @@ class VideoWriter:
     """An MP4 file, which appears when the `with` block ends well.
 
     The first frame sets the size, rounded up to even numbers as 4:2:0 video needs. A frame of
-    another size is scaled to fit, between black bars.
+    another size is scaled to fit, between black bars. A `repeatable` one is encoded on one thread,
+    so that its bytes do not depend on the number of cores.
     """
 
-    def __init__(self, path: Path | str, fps: float = 30.0) -> None:
+    def __init__(self, path: Path | str, fps: float = 30.0, *, repeatable: bool = False) -> None:
         self.path = Path(path)
         if self.path.suffix.lower() != ".mp4":
             raise InputError(f"{self.path} does not end in .mp4, the only kind of video written")
         if not 0.01 <= fps <= 1000:
             raise InputError(f"a video has from 0.01 to 1,000 frames a second, not {fps}")
         self.frames = 0
-        self._fps = fps
+        self._fps, self._repeatable = fps, repeatable
         self._output = ExitStack()
         self._partial = self._output.enter_context(atomic_output(self.path))
         self._container: OutputContainer | None = None
@@ -100,6 +101,8 @@ class VideoWriter:
         stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
         stream.time_base = codec.time_base = Fraction(1, _CLOCK)
+        if self._repeatable:
+            codec.thread_count = 1
         codec.max_b_frames = 0  # With uneven times, reordered frames give MP4 a wrong duration.
         codec.colorspace = codec.color_primaries = _BT709
         codec.color_trc = _SRGB_TRANSFER
@@ -120,13 +123,7 @@ class VideoWriter:
 
     def _fitted(self, rgb: U8) -> U8:
         width, height = self._size
-        if rgb.shape[:2] != (height, width):
-            scale = min(width / rgb.shape[1], height / rgb.shape[0])
-            size = (max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1))
-            canvas = Image.new("RGB", self._size)
-            corner = ((width - size[0]) // 2, (height - size[1]) // 2)
-            canvas.paste(Image.fromarray(rgb).resize(size), corner)
-            rgb = np.asarray(canvas)
+        rgb = fitted(rgb, width, height)
         if width % 2 or height % 2:
             rgb = np.pad(rgb, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
         return np.ascontiguousarray(rgb)
@@ -144,6 +141,28 @@ class VideoWriter:
             yield
         except (OSError, av.FFmpegError) as error:
             raise OutputError(self.path, error.strerror or str(error)) from error
+
+
+def join_videos(pieces: Iterable[tuple[Path, float]], output: Path) -> None:
+    """Joins like files of `VideoWriter`, each from its time in seconds, without encoding again."""
+    stream, last = None, -1
+    with av.open(str(output), "w", "mp4", options={"movflags": "+faststart"}) as joined:
+        for path, seconds in pieces:
+            try:
+                piece = av.open(str(path.absolute()))
+            except av.FFmpegError as error:
+                raise InputError(f"cannot read {path}, so delete it: {error.strerror}") from None
+            with piece:
+                source = piece.streams.video[0]
+                if stream is None:
+                    stream = joined.add_stream_from_template(source)
+                    stream.time_base = source.time_base
+                for packet in piece.demux(source):
+                    if packet.pts is not None:
+                        last = max(packet.pts + round(seconds * _CLOCK), last + 1)
+                        packet.pts = packet.dts = last
+                        packet.stream = stream
+                        joined.mux(packet)
 
 
 def read_video(path: Path) -> Iterator[U8]:

@@ -1,9 +1,7 @@
 """Draws a recording again."""
 
-import statistics
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 
 from statecast.render.contract import Frame, Shot, Stream
 
@@ -29,9 +27,3 @@ def draw_shots(shots: Iterable[tuple[Shot, bool]], stream: Stream) -> Iterator[t
         owed.append((shot.tick, shot.time))
         yield from timed(stream.push(shot))
     yield from timed(stream.flush())
-
-
-def usual_rate(times: Sequence[float]) -> float:
-    """The frames a second that most of `times` follow, kept within what video players expect."""
-    steps = [later - earlier for earlier, later in pairwise(times) if later > earlier]
-    return min(max(1 / statistics.median(steps), 1.0), 240.0) if steps else 30.0

@@ -37,6 +37,7 @@ class MapsRenderer:
     """The option `map` is one of `MAP_NAMES`. The first is the default."""
 
     defaults: Mapping[str, Value] = field(default_factory=dict)
+    has_history = False
     option_names = ("map",)
 
     def open_stream(self, options: Mapping[str, Value]) -> "MapsStream":

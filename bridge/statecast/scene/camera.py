@@ -101,6 +101,12 @@ class Camera:
         """The same view, edge to edge, in another number of pixels."""
         return type(self)(width, height, self.world_from_camera, self.clip_from_camera)
 
+    def reframed(self, width: int, height: int) -> Self:
+        """With square pixels at another size, and the same vertical view."""
+        clip_from_camera = self.clip_from_camera.copy()
+        clip_from_camera[0] *= (self.width / self.height) / (width / height)
+        return type(self)(width, height, self.world_from_camera, clip_from_camera)
+
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Camera)
@@ -129,6 +135,19 @@ def look_at(eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0, 1, 0)) -> F64
     pose = np.eye(4)
     pose[:3] = np.column_stack([right, np.cross(back, right), back, position])
     return pose
+
+
+def cubic_through(times: F64, points: F64, time: float) -> F64:
+    """The point at `time` on a smooth path through the rows of `points`. It rests at its ends."""
+    if len(times) == 1:
+        return np.asarray(points[0])
+    time = min(max(time, times[0]), times[-1])
+    at = min(int(np.searchsorted(times, time, "right")), len(times) - 1) - 1
+    span, slopes = times[at + 1] - times[at], np.gradient(points, times, axis=0)
+    t = (time - times[at]) / span
+    between = points[at] + (points[at + 1] - points[at]) * t * t * (3 - 2 * t)
+    between += span * t * (1 - t) * (slopes[at] * (1 - t) - slopes[at + 1] * t)
+    return np.asarray(between)
 
 
 def _check_size(width: int, height: int) -> None:

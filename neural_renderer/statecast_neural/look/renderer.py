@@ -146,6 +146,7 @@ class LookStream:
 
 class LookRenderer:
     option_names = ("device", "light_network", "names", "under")
+    has_history = False
 
     def __init__(self, look: Look, defaults: Mapping[str, Value] | None = None) -> None:
         self._defaults = defaults or {}

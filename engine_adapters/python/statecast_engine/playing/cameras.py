@@ -3,7 +3,7 @@
 import numpy as np
 
 from statecast.arrays import F64
-from statecast.scene.camera import Camera, look_at
+from statecast.scene.camera import Camera, cubic_through, look_at
 from statecast_engine.document import schema
 from statecast_engine.language import presentation
 from statecast_engine.language.scope import Scope
@@ -19,16 +19,7 @@ _BEHIND = np.array([[0.0, 7, 10], [0, 1, 0]])
 
 def along(path: F64, time: float) -> F64:
     """(2, 3): the eye and its target, on a cubic through rows of time, eye and target."""
-    times, points = path[:, 0], path[:, 1:]
-    if len(path) == 1:
-        return points.reshape(2, 3)
-    time = min(max(time, times[0]), times[-1])
-    at = min(int(np.searchsorted(times, time, "right")), len(path) - 1) - 1
-    span, slopes = times[at + 1] - times[at], np.gradient(points, times, axis=0)
-    t = (time - times[at]) / span
-    between = points[at] + (points[at + 1] - points[at]) * t * t * (3 - 2 * t)
-    between += span * t * (1 - t) * (slopes[at] * (1 - t) - slopes[at + 1] * t)
-    return np.asarray(between).reshape(2, 3)
+    return cubic_through(path[:, 0], path[:, 1:], time).reshape(2, 3)
 
 
 class Viewpoint:

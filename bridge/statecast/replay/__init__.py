@@ -1,0 +1,1 @@
+"""Draws a recording again: at another rate or size, from other cameras, with edits."""
