@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from statecast_engine.authoring.lifting import Setting
 
 _PANEL = "Model"
-_KEY = "STATECAST_API_KEY"
+KEY_VARIABLE = "STATECAST_API_KEY"
 _NEEDED = ("torch", "transformers", "diffusers", "llguidance")
 
 _tell = partial(print, file=sys.stderr, flush=True)
@@ -80,7 +80,7 @@ def author(
         typer.Option(
             metavar="VARIABLE", rich_help_panel=_PANEL, help="What holds the endpoint's key."
         ),
-    ] = _KEY,
+    ] = KEY_VARIABLE,
     timeout: Annotated[
         int,
         typer.Option(
@@ -132,7 +132,7 @@ def author(
     if endpoint:
         from statecast.chat.endpoint import Endpoint
 
-        key = _key(key_env)
+        key = key_in(key_env)
         chat = Endpoint(
             endpoint, model, key=key, timeout=timeout, max_tokens=max_tokens, needs_sight=False
         )
@@ -163,8 +163,8 @@ def author(
     print(f"wrote {output}")
 
 
-def _key(variable: str) -> str:
-    if variable != _KEY and not os.environ.get(variable):
+def key_in(variable: str) -> str:
+    if variable != KEY_VARIABLE and not os.environ.get(variable):
         # Its value is not repeated: it may be the key itself.
         raise InputError("--key-env takes the name of an environment variable that is set")
     return os.environ.get(variable, "")

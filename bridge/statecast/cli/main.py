@@ -13,6 +13,7 @@ from statecast.cli.check import check
 from statecast.cli.demo import demo
 from statecast.cli.doctor import doctor
 from statecast.cli.eval import evaluate
+from statecast.cli.export import export
 from statecast.cli.info import info
 from statecast.cli.install import install
 from statecast.cli.names import names
@@ -59,7 +60,20 @@ def _prepare(
         follow_leash(leash)
 
 
-for _command in (demo, install, serve, play, bake, names, replay, info, check, author, doctor):
+for _command in (
+    demo,
+    install,
+    serve,
+    play,
+    bake,
+    names,
+    replay,
+    info,
+    export,
+    check,
+    author,
+    doctor,
+):
     app.command()(_command)
 app.command("eval")(evaluate)
 

@@ -1,0 +1,34 @@
+"""What a data set's files are called and what they hold."""
+
+import importlib.util
+
+import numpy as np
+
+from statecast.errors import StatecastError
+
+VERSION = 1
+MANIFEST = "dataset.json"  # Written last: a folder without it is unfinished.
+CLIPS = "clips.parquet"
+SPLITS = ("train", "validation", "test")
+
+# Beside colour, each in NAME.mkv. The last four are the control maps.
+MAPS = {
+    "depth": np.float32,
+    "identity": np.uint32,
+    "semantic": np.uint32,
+    "direction": np.uint8,
+    "box_depth": np.float32,
+}
+TABLES = ("frames", "entities", "boxes")  # Each in NAME.parquet.
+
+
+def color_file(lossy: bool) -> str:
+    return "color.mp4" if lossy else "color.mkv"
+
+
+def require_pyarrow() -> None:
+    if not importlib.util.find_spec("pyarrow"):
+        raise StatecastError(
+            "data sets need pyarrow: install Statecast with its `export` extra, as in "
+            'pip install ".[export]"'
+        )

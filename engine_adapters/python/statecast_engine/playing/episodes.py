@@ -1,0 +1,92 @@
+"""Plays a world straight into a recording, with no service and no drawing."""
+
+import math
+from dataclasses import dataclass, replace
+
+from statecast import limits
+from statecast.recording import Recorder
+from statecast.scene.boxes import Boxes
+from statecast.scene.snapshot import Event, Snapshot
+from statecast.scene.state import Scene
+from statecast.storage import Location
+from statecast.wire import codec, recording_pb2, wire_pb2
+from statecast.wire.changes import ChangeTracker
+from statecast_engine.language.program import Program
+from statecast_engine.playing.boxes import FACTS_ID
+from statecast_engine.playing.cameras import viewpoints
+from statecast_engine.playing.policies import Script, find_policy
+from statecast_engine.playing.scenery import Scenery, wire_events
+from statecast_engine.running.world import World
+
+_ENDING_SECONDS = 0.5  # The last state is held, so that some frame of any rate shows it.
+
+
+@dataclass(frozen=True)
+class Episode:
+    """It holds texts, not paths, so that it plays on any machine, and always to the same bytes."""
+
+    text: str
+    source: str  # What errors call the program.
+    seed: int
+    seconds: float  # Unless the game ends sooner.
+    size: tuple[int, int]
+    policy: str = "auto"
+    script: str | None = None  # The text of the file that `policy` names.
+
+    def __call__(self, output: Location) -> None:
+        world = World(Program(self.text, self.source), seed=self.seed)
+        with output.output() as path, Recorder(path, flush_seconds=math.inf) as recorder:
+            players = world.program.players.items()
+            actions = [f"{name}/{key}" for name, player in players for key in player.keys]
+            recorder.write_setup(recording_pb2.Setup(adapter="a world program", actions=actions))
+            self._play(world, recorder)
+
+    def _play(self, world: World, recorder: Recorder) -> None:
+        program, views = world.program, viewpoints(world)
+        policy = (
+            find_policy(self.policy, program)
+            if self.script is None
+            else Script(self.script, program, self.policy)
+        )
+        scenery, tracker, scene = Scenery(), ChangeTracker(), Scene()
+        tick, ticks, held = 0, max(round(self.seconds / program.dt), 1), False
+        while tick < ticks:
+            snapshot = _with_timers(scenery.snapshot(world), world)
+            update = tracker.update(_at_rest(snapshot) if held else snapshot)
+            update.tick, update.time = tick, tick * program.dt
+            update.events.extend(() if held else map(codec.encode_event, _events(world)))
+            for number, view in enumerate(views):
+                camera = codec.encode_camera(view.camera(world, *self.size))
+                update.views.append(wire_pb2.View(id=number, camera=camera))
+            scene.apply(update)
+            recorder.write_update(update, scene)
+            tick += 1
+            if not world.outcome:
+                world.step(*policy(world))
+            elif not held:
+                ticks, held = tick + math.ceil(_ENDING_SECONDS / program.dt), True
+
+
+def _events(world: World) -> list[Event]:
+    """With the refusals and the ending, which a model of the rules has to learn too."""
+    refusals = [
+        Event("refused", 0, {"action": each.action, "by": each.actor or "", "reason": each.reason})
+        for each in world.report.refusals
+    ]
+    ending = [Event(world.outcome, 0, {"text": world.state.ending})] if world.outcome else []
+    return [*wire_events(world.report), *refusals, *ending][-limits.EVENTS :]
+
+
+def _with_timers(scene: Snapshot, world: World) -> Snapshot:
+    if not world.program.document.timers or len(world.facts) > limits.ATTRIBUTES:
+        return scene
+    facts = replace(scene.entities[FACTS_ID], attributes=world.facts)
+    return replace(scene, entities={**scene.entities, FACTS_ID: facts})
+
+
+def _at_rest(scene: Snapshot) -> Snapshot:
+    was = scene.boxes
+    boxes = Boxes(
+        was.ids, was.world_from_box, was.categories, None, was.kinds, was.bones, was.colors
+    )
+    return replace(scene, boxes=boxes, input={})
