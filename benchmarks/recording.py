@@ -188,7 +188,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=("long", "live"))
     parser.add_argument("--minutes", type=float, default=60)
-    parser.add_argument("--fps", type=float, default=2, help="of the replay, which reads every tick")
+    parser.add_argument(
+        "--fps", type=float, default=2, help="of the replay, which reads every tick"
+    )
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()

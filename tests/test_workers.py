@@ -63,7 +63,7 @@ def finish(process):
 
 
 def test_a_workers_error_keeps_its_words(tmp_path):
-    with Workers(2) as workers, pytest.raises(StatecastError, match="No such file.*missing"):
+    with Workers(2) as workers, pytest.raises(StatecastError, match=r"No such file.*missing"):
         list(workers.run([partial(os.stat, tmp_path / "missing")] * 2, 2))
 
 

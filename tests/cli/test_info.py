@@ -2,7 +2,6 @@ import json
 import math
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from statecast.recording import Recorder, recorder
@@ -41,13 +40,13 @@ def test_a_recording_of_the_first_format_has_a_summary():
 @pytest.mark.parametrize("restless", [False, True])
 def test_latencies_are_those_that_the_game_was_given(tmp_path, monkeypatch, restless):
     """The player leaves 2 ticks after a press and hits after 9. Odd ticks are drawn, in 30 ms."""
-    scene, clock, place, noise = Scene(), 0.0, 0.0, np.random.default_rng(0)
+    scene, clock, place = Scene(), 0.0, 0.0
     monkeypatch.setattr(recorder, "time", type("Clock", (), {"monotonic": lambda: clock}))
     with Recorder(tmp_path / "a.mcap") as writer:
         for tick in range(160):
             update, phase = update_at(tick), tick % 50 - 10
             place += 0.1 * (2 <= phase < 6)
-            other = noise.random() * (tick % 4 == 0) if restless else math.sin(tick / 5)
+            other = float(tick % 7 == 0) if restless else math.sin(tick / 5)
             update.poses.CopyFrom(poses({1: cube(place), 2: cube(other)}))
             update.input.CopyFrom(codec.encode_input({"dash": 1.0} if 0 <= phase < 3 else {}))
             if tick == 0:

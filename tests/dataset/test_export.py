@@ -211,7 +211,8 @@ def test_torch_streams_each_clip_once_an_epoch(busy):
 
     names = [clip["clip"] for clip in export(busy, *MAPS, "--frames", 5).clips()]
     stream = ClipStream("set", state=["7.health"])
-    batches = list(DataLoader(stream, batch_size=4, num_workers=2))
+    next(iter(stream))  # What this leaves in the process must not hold up one that is forked.
+    batches = list(DataLoader(stream, batch_size=4, num_workers=2, timeout=60))
     assert sorted(name for batch in batches for name in batch["clip"]) == names
     assert batches[0]["color"].shape == (4, 5, 18, 32, 3) and batches[0]["state"].shape == (4, 5, 1)
     assert 7 in batches[0]["identity"]

@@ -8,6 +8,7 @@ from tests.godot.test_playing import PLAY
 from tests.godot.test_playing import run as run_command
 
 PRESSED = 13  # The tick in which the game sees the key.
+# The player is not interpolated, or Godot itself would show each move a tick later.
 LEVEL = """[gd_scene format=3]
 
 [sub_resource type="GDScript" id="1"]
@@ -41,6 +42,7 @@ material = SubResource("2")
 position = Vector3(0, 0, 4)
 
 [node name="Player" type="MeshInstance3D" parent="."]
+physics_interpolation_mode = 2
 mesh = SubResource("3")
 script = SubResource("1")
 """

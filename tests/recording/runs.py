@@ -57,7 +57,7 @@ def busy_update(tick):
 
 
 def picture_at(tick):
-    capture = wire_pb2.Capture(camera=codec.encode_camera(CAMERA), color=True, depth=True)
+    capture = wire_pb2.Capture(camera=codec.encode_camera(CAMERA), color=True, depth=True, view=1)
     captured = wire_pb2.Captured(tick=tick, capture=capture, depth=wire_pb2.DEPTH_ENCODING_FLOAT32)
     return captured, [RGB.tobytes(), DEPTH.astype("<f4").tobytes()]
 

@@ -47,7 +47,9 @@ def read_lossless(path: Path, dtype: DTypeLike) -> Iterator[NDArray[Any]]:
     try:
         with av.open(str(path.absolute())) as container:
             for frame in container.decode(video=0):
-                pixels = frame.to_ndarray(format="gray" if kind.itemsize == 1 else "bgra")
+                if frame.format.name != ("gray" if kind.itemsize == 1 else "bgra"):
+                    raise InputError(f"{path} has been encoded again, as {frame.format.name}")
+                pixels = frame.to_ndarray()
                 yield np.ascontiguousarray(pixels).view(kind).reshape(frame.height, frame.width)
     except av.FFmpegError as error:
         raise InputError(f"cannot read the video {path}: {error.strerror}") from None

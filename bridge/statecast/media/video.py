@@ -166,11 +166,13 @@ def join_videos(pieces: Iterable[tuple[Path, float]], output: Path) -> None:
 
 
 def read_video(path: Path) -> Iterator[U8]:
+    # PyAV's shared one has threads, which a forked process such as a loader's waits on for ever.
+    reformatter = VideoReformatter()
     try:
         with av.open(str(path.absolute())) as container:
             if not container.streams.video:
                 raise InputError(f"{path} has no video in it")
             for frame in container.decode(video=0):
-                yield np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+                yield np.asarray(reformatter.reformat(frame, format="rgb24").to_ndarray(), np.uint8)
     except av.FFmpegError as error:
         raise InputError(f"cannot read the video {path}: {error.strerror}") from None
