@@ -1,4 +1,4 @@
-// Draws one tile: its large boxes, then those small ones that the large do not hide, front to back.
+// Draws each tile: its large boxes, then those small ones that the large do not hide, front to back.
 //
 // Boxes go through in batches. Each is first tested against the depths of the blocks that it may
 // touch, and leaves a packet for each block where it might show. Only boxes with packets are set
@@ -28,29 +28,29 @@ struct PlainBoxes {
 
   // The same arithmetic as `PlacedPart`'s, in a loop that the compiler turns into lanes.
   template <bool kNormals>
-  STATECAST_INLINE void set_up(const Job& __restrict job, const uint32_t* rows) {
+  STATECAST_INLINE void set_up(const Job& __restrict job, const uint32_t* rows, int first) {
     const Parts& parts = job.parts;
-    float poses[12][kBatch], velocities[3][kBatch];
-    uint32_t categories[kBatch];
-    for (int first = 0; first < kBatch; first += kLanes) {
-      F pose[12];
-      load_poses(pose, [&](int lane) { return parts.pose(rows[first + lane]); });
-      for (int k = 0; k < 12; ++k) store(poses[k] + first, pose[k]);
-    }
-    for (int i = 0; i < kBatch; ++i) {
-      id[i] = parts.ids[rows[i]], categories[i] = parts.category_index[rows[i]];
-      const Float3 v = parts.velocity(rows[i]);
-      velocities[0][i] = v.x, velocities[1][i] = v.y, velocities[2][i] = v.z;
-    }
-    STATECAST_UNROLL(1)
-    for (int i = 0; i < kBatch; ++i) {
-      label[i] =
-          label_of(job, categories[i], {velocities[0][i], velocities[1][i], velocities[2][i]});
+    float poses[12][kLanes], velocities[3][kLanes];
+    uint32_t categories[kLanes];
+    F pose[12];
+    load_poses(pose, [&](int lane) { return parts.pose(rows[first + lane]); });
+    for (int k = 0; k < 12; ++k) store(poses[k], pose[k]);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const uint32_t row = rows[first + lane];
+      id[first + lane] = parts.ids[row], categories[lane] = parts.category_index[row];
+      const Float3 v = parts.velocity(row);
+      velocities[0][lane] = v.x, velocities[1][lane] = v.y, velocities[2][lane] = v.z;
     }
     STATECAST_UNROLL(1)
-    for (int i = 0; i < kBatch; ++i) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Float3 v{velocities[0][lane], velocities[1][lane], velocities[2][lane]};
+      label[first + lane] = label_of(job, categories[lane], v);
+    }
+    STATECAST_UNROLL(1)
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const ptrdiff_t i = first + lane;
       const auto column = [&](int k) {
-        return Double3{poses[k][i], poses[4 + k][i], poses[8 + k][i]};
+        return Double3{poses[k][lane], poses[4 + k][lane], poses[8 + k][lane]};
       };
       const Affine box =
           job.view.camera_from_world * Affine{{column(0), column(1), column(2)}, column(3)};
@@ -126,7 +126,9 @@ class Painter {
     const bool pinhole = job_.view.pinhole && !job_.view.oblique;
     if (pinhole) {
       std::fill(rows_ + boxes_, rows_ + kBatch, rows_[0]);
-      plain_.template set_up<kNormals>(job_, rows_);
+      for (int first = 0; first < boxes_; first += kLanes) {
+ plain_.template set_up<kNormals>(job_, rows_, first);
+}
     }
     int drawn = 0;
     for (int slot = 0; slot < boxes_; ++slot) {
@@ -229,11 +231,15 @@ void draw_parts(Tile& tile, const Job& job, const TileLists& large, std::span<co
 
 }  // namespace
 
-void draw_tile(const Job& job, const TileLists& large, std::span<const Run> runs, size_t index) {
-  Tile tile(large.pixels(index), job.maps.normal);
-  (job.maps.normal ? draw_parts<true> : draw_parts<false>)(tile, job, large, runs, index);
-  write_maps(tile, job);
-  if (SurfaceWriter::is_needed(job.maps)) write_surface_maps(tile, job);
+void draw_tiles(const Job& job, const TileLists& large, std::span<const Run> runs, size_t first,
+                size_t end) {
+  for (size_t index = first; index < end; ++index) {
+    Tile tile(large.pixels(index), job.maps.normal);
+    (job.maps.normal ? draw_parts<true> : draw_parts<false>)(tile, job, large, runs, index);
+    write_maps(tile, job);
+    if (SurfaceWriter::is_needed(job.maps)) write_surface_maps(tile, job);
+  }
+  finish_streaming();
 }
 
 STATECAST_KERNELS_END

@@ -9,12 +9,23 @@ namespace {
 
 // Every tile visits every run, so there are few. A shorter run is not worth waking a thread for.
 constexpr size_t kMostRuns = 32, kShortestRun = 4096;
+constexpr size_t kLongestTask = 10;  // Tiles.
 
 struct Workspace {
   Run runs[kMostRuns];
   std::vector<Footprint> large;
   Bins bins;
+  std::vector<size_t> shares;
 };
+
+// The first tile of each task, then the end. A task ends by waiting for its writes to reach memory,
+// so the first are long. The last are short, so that threads finish together.
+void share_out(size_t tiles, size_t threads, std::vector<size_t>& starts) {
+  starts.assign(1, 0);
+  while (const size_t left = tiles - starts.back()) {
+    starts.push_back(starts.back() + std::clamp<size_t>(left / (4 * threads), 1, kLongestTask));
+  }
+}
 
 }  // namespace
 
@@ -37,9 +48,12 @@ std::vector<uint32_t> project(const Job& job) {
     left_out.insert(left_out.end(), run.left_out.begin(), run.left_out.end());
   }
   workspace.bins.build(grid, workspace.large);
-  const auto draw = STATECAST_DISPATCH(draw_tile);
+  const auto draw = STATECAST_DISPATCH(draw_tiles);
+  const std::vector<size_t>& starts = workspace.shares;
+  share_out(grid.tile_count(), job.threads > 0 ? job.threads : core_count(), workspace.shares);
   parallel_for(
-      grid.tile_count(), [&](size_t tile) { draw(job, workspace.bins, runs, tile); }, job.threads);
+      starts.size() - 1,
+      [&](size_t i) { draw(job, workspace.bins, runs, starts[i], starts[i + 1]); }, job.threads);
   return left_out;
 }
 

@@ -73,6 +73,7 @@ STATECAST_INLINE void put_row(const Tile& tile, int row, const Maps& maps, size_
     put(maps.direction + start + x, load_as<U>(directions + x));
 }
 
+// Call `finish_streaming` before another thread reads them.
 inline void write_maps(const Tile& tile, const Job& job) {
   constexpr size_t kLargeFrame = 1 << 19;  // Pixels.
   constexpr size_t kCacheLine = 64;
@@ -101,7 +102,6 @@ inline void write_maps(const Tile& tile, const Job& job) {
       put_row(tile, row, maps, start, plainly);
     }
   }
-  if (past_cache) finish_streaming();
 }
 
 inline void write_surface_maps(const Tile& tile, const Job& job) {

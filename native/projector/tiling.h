@@ -1,5 +1,5 @@
 // How the CPU divides a frame. First each thread takes a run of boxes and deals it to the tiles;
-// then each takes a tile, and collects its boxes from every run. Nothing is shared while it
+// then each takes some tiles, and collects their boxes from every run. Nothing is shared while it
 // changes.
 #pragma once
 
@@ -9,7 +9,8 @@
 
 namespace statecast {
 
-inline constexpr int kTileWidth = 64, kTileHeight = 32;
+// Wide, because memory takes a few long rows faster than many short ones.
+inline constexpr int kTileWidth = 128, kTileHeight = 16;
 
 // The boxes of one run of rows. These footprints hold the centres of pixels, and perhaps no more.
 struct alignas(64) Run {
@@ -27,8 +28,9 @@ struct alignas(64) Run {
 STATECAST_DECLARE_KERNEL(void deal_run(const Job& job, const TileGrid& grid, uint32_t first,
                                        uint32_t end, Run& run))
 
-// Draws a tile into the job's maps. `large` holds the large boxes of every run.
-STATECAST_DECLARE_KERNEL(void draw_tile(const Job& job, const TileLists& large,
-                                        std::span<const Run> runs, size_t index))
+// Draws the tiles first <= index < end into the job's maps. `large` holds the large boxes of every
+// run.
+STATECAST_DECLARE_KERNEL(void draw_tiles(const Job& job, const TileLists& large,
+                                         std::span<const Run> runs, size_t first, size_t end))
 
 }  // namespace statecast
