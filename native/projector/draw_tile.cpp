@@ -1,4 +1,5 @@
-// Draws each tile: its large boxes, then those small ones that the large do not hide, front to back.
+// Draws each tile: its large boxes, then those small ones that the large do not hide, front to
+// back.
 //
 // Boxes go through in batches. Each is first tested against the depths of the blocks that it may
 // touch, and leaves a packet for each block where it might show. Only boxes with packets are set
@@ -127,8 +128,8 @@ class Painter {
     if (pinhole) {
       std::fill(rows_ + boxes_, rows_ + kBatch, rows_[0]);
       for (int first = 0; first < boxes_; first += kLanes) {
- plain_.template set_up<kNormals>(job_, rows_, first);
-}
+        plain_.template set_up<kNormals>(job_, rows_, first);
+      }
     }
     int drawn = 0;
     for (int slot = 0; slot < boxes_; ++slot) {
@@ -233,8 +234,9 @@ void draw_parts(Tile& tile, const Job& job, const TileLists& large, std::span<co
 
 void draw_tiles(const Job& job, const TileLists& large, std::span<const Run> runs, size_t first,
                 size_t end) {
+  Tile tile;
   for (size_t index = first; index < end; ++index) {
-    Tile tile(large.pixels(index), job.maps.normal);
+    tile.move_to(large.pixels(index), job.maps.normal);
     (job.maps.normal ? draw_parts<true> : draw_parts<false>)(tile, job, large, runs, index);
     write_maps(tile, job);
     if (SurfaceWriter::is_needed(job.maps)) write_surface_maps(tile, job);

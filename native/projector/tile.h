@@ -2,6 +2,8 @@
 // finished. For the CPU's kernel files only.
 #pragma once
 
+#include <cstddef>
+
 #include "projector/hits.h"
 #include "projector/quads.h"
 #include "projector/surface_maps.h"
@@ -15,22 +17,26 @@ struct Tile {
   static constexpr int kAcross = kTileWidth / kBlockWidth, kDown = kTileHeight / kBlockHeight;
   static constexpr int kBlocks = kAcross * kDown;
 
-  Kept blocks[kBlocks];
+  alignas(64) Kept blocks[kBlocks];
   F x[kAcross], y[kDown];  // The centres of the pixels in each column and row of blocks.
   F3 normals[kBlocks];     // Only if that map is wanted.
   PixelRect pixels;
 
-  STATECAST_INLINE Tile(PixelRect pixels, bool with_normals) : pixels(pixels) {
+  STATECAST_INLINE Tile() { std::memset(blocks, 0, sizeof blocks); }
+
+  // Only depths are cleared. Where one stays infinite, the rest is left from an earlier place.
+  STATECAST_INLINE void move_to(PixelRect place, bool with_normals) {
+    pixels = place;
     const F right = to_float(lane_index() % kBlockWidth + pixels.x0) + 0.5f;
     const F down = to_float(lane_index() / kBlockWidth + pixels.y0) + 0.5f;
     for (int i = 0; i < kAcross; ++i) x[i] = right + float(i * kBlockWidth);
     for (int j = 0; j < kDown; ++j) y[j] = down + float(j * kBlockHeight);
     // What lies outside the frame starts as covered.
     const F open = splat(kInfinity);
-    for (int j = 0; j < kDown; ++j) {
-      const F row = select(y[j] < float(pixels.y1), open, -open);
-      for (int i = 0; i < kAcross; ++i) {
-        blocks[j * kAcross + i] = {select(x[i] < float(pixels.x1), row, -open), U{}, U{}, U{}};
+    for (int i = 0; i < kAcross; ++i) {
+      const F column = select(x[i] < float(place.x1), open, -open);
+      for (int j = 0; j < kDown; ++j) {
+        blocks[j * kAcross + i].depth = min(column, select(y[j] < float(place.y1), open, -open));
       }
     }
     if (with_normals) std::memset(normals, 0, sizeof normals);
@@ -44,29 +50,36 @@ struct Tile {
     return largest_lane(max(max(depths[0], depths[1]), max(depths[2], depths[3])));
   }
 
-  // A run of lanes along a row of pixels, counted from the tile's corner.
-  template <class Lanes>
-  STATECAST_INLINE U row_of(Lanes Kept::* plane, int left, int row) const {
-    const Kept* first = blocks + row / kBlockHeight * kAcross + left / kBlockWidth;
-    return (U)join_quads([&](int i) {
-      return reinterpret_cast<const char*>(&(first[i].*plane)) +
-             row % kBlockHeight * 4 * kBlockWidth;
-    });
+  // A row of pixels, counted from the tile's top.
+  struct Row {
+    const char* start;
+
+    // The lanes from pixel `left` on, of the plane at this offset in `Kept`.
+    STATECAST_INLINE U at(size_t left, size_t plane) const {
+      return (U)join_quads(
+          [&](size_t i) { return start + (left / kBlockWidth + i) * sizeof(Kept) + plane; });
+    }
+  };
+
+  STATECAST_INLINE Row row(size_t y) const {
+    const Kept* first = blocks + y / kBlockHeight * kAcross;
+    return {reinterpret_cast<const char*>(first) + y % kBlockHeight * kBlockWidth * sizeof(float)};
   }
 };
 
-// Calls put(to, lanes) for each run of lanes in a row of the four maps.
+// Calls put(to, lanes) for each run of lanes in a row of the four maps, a map at a time.
 template <class Put>
-STATECAST_INLINE void put_row(const Tile& tile, int row, const Maps& maps, size_t start,
-                              const Put& put) {
-  uint32_t labels[kTileWidth];
+STATECAST_INLINE void put_row(Tile::Row row, const Maps& maps, size_t start, const Put& put) {
+  uint32_t ids[kTileWidth], labels[kTileWidth];
   uint8_t directions[kTileWidth];
-  for (int x = 0; x < kTileWidth; x += kLanes) store(labels + x, tile.row_of(&Kept::label, x, row));
-  for (int x = 0; x < kTileWidth; x += kLanes)
-    put(maps.identity + start + x, tile.row_of(&Kept::id, x, row));
-  for (int x = 0; x < kTileWidth; x += kLanes)
-    put(maps.depth + start + x, tile.row_of(&Kept::depth, x, row));
-  for (int x = 0; x < kTileWidth; x += kLanes)
+  for (size_t x = 0; x < kTileWidth; x += kLanes) {
+    const U depth = row.at(x, offsetof(Kept, depth)), hit = (U)((F)depth < kInfinity);
+    put(maps.depth + start + x, depth);
+    store(ids + x, row.at(x, offsetof(Kept, id)) & hit);
+    store(labels + x, row.at(x, offsetof(Kept, label)) & hit);
+  }
+  for (size_t x = 0; x < kTileWidth; x += kLanes) put(maps.identity + start + x, load(ids + x));
+  for (size_t x = 0; x < kTileWidth; x += kLanes)
     put(maps.semantic + start + x, load(labels + x) >> kDirectionBits);
   for (int x = 0; x < kTileWidth; ++x) directions[x] = labels[x] & ((1 << kDirectionBits) - 1);
   for (int x = 0; x < kTileWidth; x += sizeof(U))
@@ -91,15 +104,15 @@ inline void write_maps(const Tile& tile, const Job& job) {
       uint32_t identity[kTileWidth], semantic[kTileWidth];
       uint8_t direction[kTileWidth];
       float depth[kTileWidth];
-      put_row(tile, row, {identity, semantic, direction, depth}, 0, plainly);
+      put_row(tile.row(row), {identity, semantic, direction, depth}, 0, plainly);
       std::copy_n(identity, width, maps.identity + start);
       std::copy_n(semantic, width, maps.semantic + start);
       std::copy_n(direction, width, maps.direction + start);
       std::copy_n(depth, width, maps.depth + start);
     } else if (past_cache) {
-      put_row(tile, row, maps, start, [](void* to, U lanes) { stream(to, lanes); });
+      put_row(tile.row(row), maps, start, [](void* to, U lanes) { stream(to, lanes); });
     } else {
-      put_row(tile, row, maps, start, plainly);
+      put_row(tile.row(row), maps, start, plainly);
     }
   }
 }
@@ -114,7 +127,8 @@ inline void write_surface_maps(const Tile& tile, const Job& job) {
       const Kept& kept = tile.blocks[block];
       const F3& n = tile.normals[block];
       const Float3 normal = job.maps.normal ? Float3{n.x[lane], n.y[lane], n.z[lane]} : Float3{};
-      writer.write(job, rect.x0 + x, rect.y0 + y, kept.part[lane], kept.depth[lane], normal);
+      const uint32_t part = kept.depth[lane] < kInfinity ? kept.part[lane] : 0;
+      writer.write(job, rect.x0 + x, rect.y0 + y, part, kept.depth[lane], normal);
     }
   }
 }
