@@ -3,7 +3,7 @@
 //
 // Boxes go through in batches. Each is first tested against the depths of the blocks that it may
 // touch, and leaves a packet for each block where it might show. Only boxes with packets are set
-// up, side by side in lanes, and then one loop casts every packet's rays.
+// up, side by side in lanes, and then each casts its packets' rays.
 #include "projector/tile.h"
 
 STATECAST_KERNELS_BEGIN
@@ -16,10 +16,6 @@ constexpr int kEnoughPackets = Tile::kBlocks;
 constexpr int kHiddenRun = 32;
 constexpr int kDepthSlices = 64;
 
-struct Packet {
-  uint16_t slot, block;
-};
-
 // The plain boxes of a batch, with an array for each number.
 struct PlainBoxes {
   float slope[3][3][kBatch], low[3][kBatch], high[3][kBatch], normal[3][3][kBatch];
@@ -27,7 +23,8 @@ struct PlainBoxes {
   uint32_t id[kBatch], label[kBatch];
   int32_t unusual[kBatch];  // Flat, or around the eye: `PlacedPart` knows what to do.
 
-  // The same arithmetic as `PlacedPart`'s, in a loop that the compiler turns into lanes.
+  // Fills a run of lanes from slot `first` on. It is the same arithmetic as `PlacedPart`'s, in
+  // loops that the compiler turns into lanes.
   template <bool kNormals>
   STATECAST_INLINE void set_up(const Job& __restrict job, const uint32_t* rows, int first) {
     const Parts& parts = job.parts;
@@ -99,12 +96,12 @@ class Painter {
     const unsigned y0 = unsigned(rect.y0 - tile_.pixels.y0) / Tile::kBlockHeight;
     const unsigned y1 = unsigned(rect.y1 - 1 - tile_.pixels.y0) / Tile::kBlockHeight;
     const F nearest = splat(box.nearest);
-    const uint16_t slot = uint16_t(boxes_);
+    const int slot = boxes_;
     int end = starts_[slot];
     // One loop for the whole rectangle, since each loop's end is a branch that is hard to foresee.
     for (unsigned x = x0, line = y0 * Tile::kAcross, left = (x1 - x0 + 1) * (y1 - y0 + 1); left > 0;
          --left) {
-      packets_[end] = {slot, uint16_t(line + x)};
+      packets_[end] = uint16_t(line + x);
       end += any(tile_.blocks[line + x].depth >= nearest);
       line += x == x1 ? Tile::kAcross : 0;
       x = x == x1 ? x0 : x + 1;
@@ -131,29 +128,28 @@ class Painter {
         plain_.template set_up<kNormals>(job_, rows_, first);
       }
     }
-    int drawn = 0;
     for (int slot = 0; slot < boxes_; ++slot) {
-      if (pinhole && !plain_.unusual[slot] && !job_.parts.mesh(rows_[slot])) continue;
-      draw_plain(drawn, starts_[slot]);
-      draw_any(slot);
-      drawn = starts_[slot + 1];
+      if (pinhole && !plain_.unusual[slot] && !job_.parts.mesh(rows_[slot])) {
+        draw_plain(slot);
+      } else {
+        draw_any(slot);
+      }
     }
-    draw_plain(drawn, starts_[boxes_]);
     boxes_ = 0;
   }
 
  private:
-  __attribute__((noinline)) void draw_plain(int first, int end) {
+  STATECAST_INLINE void draw_plain(int slot) {
     const View& view = job_.view;
     const Interval seen{splat(float(view.near)), splat(float(view.far))};
     const F middle_x = splat(0.5f * view.width), middle_y = splat(0.5f * view.height);
+    const Slab slabs[3] = {plain_.template slab<kNormals>(0, slot),
+                           plain_.template slab<kNormals>(1, slot),
+                           plain_.template slab<kNormals>(2, slot)};
+    const Stamp stamp{plain_.id[slot], plain_.label[slot], rows_[slot] + 1, plain_.nearest[slot]};
     Tile& tile = tile_;
-    for (int i = first; i < end; ++i) {
-      const size_t slot = packets_[i].slot, block = packets_[i].block;
-      const Slab slabs[3] = {plain_.template slab<kNormals>(0, slot),
-                             plain_.template slab<kNormals>(1, slot),
-                             plain_.template slab<kNormals>(2, slot)};
-      const Stamp stamp{plain_.id[slot], plain_.label[slot], rows_[slot] + 1, plain_.nearest[slot]};
+    for (int i = starts_[slot], end = starts_[slot + 1]; i < end; ++i) {
+      const size_t block = packets_[i];
       draw_slabs<true>(tile.blocks[block], kNormals ? tile.normals + block : nullptr, slabs, 3,
                        stamp, tile.x[block % Tile::kAcross] - middle_x,
                        tile.y[block / Tile::kAcross] - middle_y, seen);
@@ -164,7 +160,7 @@ class Painter {
     const PlacedPart part(job_, rows_[slot]);
     if (part.shape == PlacedPart::kNothing) return;
     for (int i = starts_[slot]; i < starts_[slot + 1]; ++i) {
-      const int block = packets_[i].block;
+      const int block = packets_[i];
       const F x = tile_.x[block % Tile::kAcross], y = tile_.y[block / Tile::kAcross];
       part.draw(tile_.blocks[block], kNormals ? tile_.normals + block : nullptr, job_.view, x, y,
                 visible_depths(job_.view, x, y));
@@ -175,8 +171,8 @@ class Painter {
   Tile& tile_;
   int boxes_ = 0, hidden_ = 0;
   uint32_t rows_[kBatch];
-  int starts_[kBatch + 1] = {};  // Of each slot's packets.
-  Packet packets_[kEnoughPackets + Tile::kBlocks];
+  int starts_[kBatch + 1] = {};                       // Of each slot's packets.
+  uint16_t packets_[kEnoughPackets + Tile::kBlocks];  // Each is a block's number.
   alignas(64) PlainBoxes plain_;
 };
 
