@@ -53,6 +53,14 @@ def test_the_benchmarks_scene_is_the_same(device, count):
     assert_same_as_on_the_cpu(device, random_boxes(count, camera), camera)
 
 
+@pytest.mark.parametrize("size", [(1088, 483), (701, 333)])
+def test_a_tile_shows_nothing_of_the_one_drawn_before_it(device, size):
+    """The first size is written past the cache. Both end in partial tiles."""
+    camera = Camera.perspective(width=size[0], height=size[1])
+    maps = assert_same_as_on_the_cpu(device, random_boxes(300, camera), camera, extras=EXTRAS)
+    assert 0.1 < (maps.identity != 0).mean() < 0.9
+
+
 def test_small_boxes_far_from_the_origin_are_the_same(device):
     eye = np.array([90_000.3, 200.7, -70_000.1])
     camera = Camera.perspective(width=200, height=120, world_from_camera=look_at(eye, eye + 1))
