@@ -183,6 +183,8 @@ struct Editor {
       cout << actors.size() - 1;
     } else if (verb == "id") {
       cout << pass.GetEntityId(actors.at(words.whole()));
+    } else if (verb == "choices") {
+      cout << '[' << hex(ToCore(pass.GetPrompt())) << ',' << pass.GetSeed() << ']';
     } else if (verb == "native") {
       cout << (game.Viewport->bDisableWorldRendering ? "false" : "true");
     } else if (verb == "ticking") {
@@ -229,6 +231,9 @@ struct Editor {
         test->TestTrue(*wide(name), test->RunTest(L""));
     } else if (verb == "serve") {
       words.whole() ? pass.StartService() : pass.StopService();
+    } else if (verb == "speed") {
+      pass.SetQuality(EStatecastQuality(words.whole()));
+      pass.SetTargetFrameRate(float(words.number()));
     } else if (verb == "travel") {
       open_level();
     } else if (verb == "cooked") {
@@ -243,7 +248,9 @@ int main(int count, char** arguments) {
   uint32_t width = 160, height = 90;
   for (int i = 1; i < count; ++i)
     sscanf(arguments[i], "-ResX=%u", &width), sscanf(arguments[i], "-ResY=%u", &height);
-  const_cast<UStatecastSettings*>(GetDefault<UStatecastSettings>())->bEnabled = count > 1;
+  auto& settings = *const_cast<UStatecastSettings*>(GetDefault<UStatecastSettings>());
+  settings.bEnabled = count > 1;
+  if (const char* quality = getenv("JPEG_QUALITY")) settings.JpegQuality = atoi(quality);
   Editor editor;
   if (count > 1) {
     editor.aim(0, FTransform({-20, 10, 0}, {-500, -100, 250}), width, height);

@@ -44,6 +44,7 @@ struct Game {
   sc::Scene& scene = client.scene();
   ue::Lens lens = lens_at({}, 90, 32, 18);
   std::vector<Actor> crowd;
+  sc::View view;
   int exit_code = -1;
 
   explicit Game(sc::Options options) : client(options, &level) {}
@@ -64,8 +65,8 @@ struct Game {
         scene.move(each.part, ue::to_pose(each.transform, each.bounds));
     }
     scene.set_input(level.held);
-    const auto notices =
-        client.tick((client.current_tick() + 1) / 60.0, {{0, ue::to_camera(lens)}});
+    view.camera = ue::to_camera(lens);
+    const auto notices = client.tick((client.current_tick() + 1) / 60.0, {view});
     const double seconds = sc::now() - started;
     const auto frame = client.frame();
     cout << '[' << client.current_tick() << ',' << seconds << ',' << (frame ? frame->tick : 0)
@@ -164,6 +165,9 @@ struct Game {
       wire::Environment environment;
       environment.sun.emplace().direction = ue::to_direction(words.vector());
       scene.set_environment(environment);
+    } else if (verb == "wish") {
+      view.jpeg_quality = words.whole();
+      view.depth = words.whole();
     } else if (verb == "lockstep") {
       client.set_lockstep(words.whole());
     } else if (verb == "enabled") {
@@ -180,6 +184,10 @@ int main(int count, char** arguments) {
   sc::Options options;
   options.actions = {"move_left", "move_right"};
   options.format = sc::PixelFormat::kBgra8;
+  options.decode_jpeg = [](string file, uint32_t width, uint32_t height) {
+    if (file.rfind("\xff\xd8", 0) == 0) file.resize(4 * width * height);  // Its bytes as pixels.
+    return file;
+  };
   options.enabled = count > 1;
   if (count > 1) options.read_environment();
   Game game(options);

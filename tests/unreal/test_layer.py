@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -223,10 +224,40 @@ def test_unreal_draws_the_world_only_while_no_frame_covers_it(game):
         game("Statecast.Option", "prompt", "old", "oak")
         game("Statecast.Option", "seed", 3)
         game.tick_until(lambda _: counter.options[-1] == {"prompt": "old oak", "seed": 3})
+        assert game("choices") == [b"old oak".hex(), 3]
         game("Statecast.Status")
         assert "Renderers" in game.log()[0]
     game.tick_until(lambda tick: not tick.bgra)
     assert game("native")
+
+
+def test_a_target_frame_rate_shrinks_the_frames_and_stages_come_when_asked_for(game):
+    counter = Counter(before=lambda shot: time.sleep(0.02))
+    with serving(counter) as service:
+        game.show(service.endpoint)
+        game("speed", 1, 200)
+        game.tick_until(lambda _: counter.shots[-1].camera.width < 32)
+        assert counter.options[-1] == {"quality": "fast", "target_fps": 200}
+        game("speed", 0, -1)
+        game.tick_until(lambda _: counter.shots[-1].camera.width == 32 and not counter.options[-1])
+
+        def logs_stages(_):
+            game("Statecast.Status")
+            return any("microseconds" in line for line in game.log())
+
+        assert not logs_stages(game.ticks())
+        game("Statecast.Timed")
+        game.tick_until(logs_stages)
+
+
+def test_the_jpeg_setting_sends_frames_through_unreals_decoder(build, painter):
+    variables = os.environ | {"JPEG_QUALITY": "90"}
+    with (
+        serving(painter) as service,
+        rig.running(build("editor"), rig.Editor, env=variables) as game,
+    ):
+        game.show(service.endpoint)
+        game.tick_until(lambda tick: b"JFIF" in tick.bgra)
 
 
 @pytest.mark.parametrize("program", ["nowhere", shutil.which("statecast")], ids=["absent", "there"])

@@ -18,6 +18,7 @@ from tests.service.rig import CAMERA, PATIENCE, Counter, until
 GREETING = b"\xff" + bytes(8) + b"\x7f\3\1NULL" + bytes(48)
 READY = b"\4\x1c\5READY\x0bSocket-Type\0\0\0\6ROUTER"
 FRAME = wire_pb2.Frame(tick=1, camera=codec.encode_camera(CAMERA))
+JPEG = wire_pb2.Frame(tick=1, camera=FRAME.camera, color=wire_pb2.COLOR_ENCODING_JPEG)
 
 
 def part(more=False, **body):
@@ -49,6 +50,13 @@ def test_six_colours_arrive_in_unreals_channel_order(game, shot, painter):
     painter.paint = lambda shot: colors
     expected = np.dstack([colors[..., ::-1], np.full((2, 3), 255)]).astype(np.uint8)
     assert game.ticks()[0].bgra == expected.tobytes()
+
+
+def test_a_jpeg_goes_to_the_engines_decoder_but_a_frame_with_depth_stays_raw(game, shot):
+    for quality, depth, is_jpeg in [(90, 0, True), (90, 1, False), (0, 0, False)]:
+        game("wish", quality, depth)
+        (tick,) = game.ticks()
+        assert tick.shown == tick.number and (b"JFIF" in tick.bgra) == is_jpeg
 
 
 @pytest.mark.parametrize("seconds", [1, pytest.param(30, marks=pytest.mark.slow)])
@@ -100,10 +108,11 @@ def test_a_hung_renderer_gives_the_picture_back_until_it_draws_again(game):
         (False, b"HTTP/1.1 400 Bad Request\r\n" * 3, "does not speak"),
         (True, part(True, frame=FRAME) + b"\2" + (432).to_bytes(8) + bytes(100), None),
         (True, part(True, frame=FRAME) + b"\0\3rgb", "do not match"),
+        (True, part(True, frame=JPEG) + b"\0\3rgb", "do not match"),
         (True, b"\0\2\x1f\0", "malformed"),
         (True, b"\2" + b"\xff" * 8, "does not speak"),
     ],
-    ids=["silent", "http", "mid-frame", "short frame", "malformed", "huge"],
+    ids=["silent", "http", "mid-frame", "short frame", "bad jpeg", "malformed", "huge"],
 )
 def test_after_a_broken_service_the_next_gets_the_whole_scene(
     game, painter, welcomes, last_words, complaint

@@ -40,6 +40,37 @@ struct UTexture2D : UObject {
   }
 };
 
+template <class T>
+using TArray64 = TArray<T>;
+enum class EImageFormat { JPEG };
+enum class ERGBFormat { BGRA };
+// It reads a JPEG's size, and gives the file's own bytes as the pixels.
+struct IImageWrapper {
+  std::string File;
+  size_t Header = 0;
+  bool SetCompressed(const void* Data, int64 Size) {
+    File.assign(static_cast<const char*>(Data), Size);
+    return (Header = File.find("\xff\xc0")) != File.npos;
+  }
+  int64 Side(size_t At) const { return uint8(File.at(At)) << 8 | uint8(File.at(At + 1)); }
+  int64 GetHeight() const { return Side(Header + 5); }
+  int64 GetWidth() const { return Side(Header + 7); }
+  bool GetRaw(ERGBFormat, int32, TArray64<uint8>& Out) {
+    for (int64 I = 0; I < 4 * GetWidth() * GetHeight(); ++I) Out.Add(File[I % File.size()]);
+    return true;
+  }
+};
+struct IImageWrapperModule {
+  auto CreateImageWrapper(EImageFormat) { return std::make_shared<IImageWrapper>(); }
+};
+struct FModuleManager {
+  template <class Module>
+  static Module& LoadModuleChecked(FName) {
+    static Module Loaded;
+    return Loaded;
+  }
+};
+
 struct FSlateBrush {
   UObject* Resource = nullptr;
   void SetResourceObject(UObject* Given) { Resource = Given; }

@@ -81,6 +81,10 @@ class TArray {
   TArray(std::initializer_list<T> List = {}) : Items(List) {}
   int32 Num() const { return int32(Items.size()); }
   void Add(const T& Item) { Items.push_back(Item); }
+  template <class Key, class Value>
+  void Add(Key First, Value Second) {
+    Items.push_back({First, Second});
+  }
   void Append(const TArray& More) { Items.insert(Items.end(), More.begin(), More.end()); }
   bool Contains(const T& Item) const { return std::find(begin(), end(), Item) != end(); }
   const T* GetData() const { return Items.data(); }

@@ -13,7 +13,7 @@ public class Statecast : ModuleRules
 		PublicDependencyModuleNames.AddRange(
 			new[] { "Core", "CoreUObject", "DeveloperSettings", "Engine", "InputCore" });
 		PrivateDependencyModuleNames.AddRange(
-			new[] { "Landscape", "RenderCore", "RHI", "Slate", "SlateCore" });
+			new[] { "ImageWrapper", "Landscape", "RenderCore", "RHI", "Slate", "SlateCore" });
 		if (Target.Platform == UnrealTargetPlatform.Win64)
 		{
 			PublicSystemLibraries.Add("ws2_32.lib");

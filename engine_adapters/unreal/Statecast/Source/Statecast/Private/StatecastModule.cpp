@@ -54,6 +54,9 @@ void Enable(UStatecastSubsystem& Pass, const FWords& Words) {
 void Lockstep(UStatecastSubsystem& Pass, const FWords& Words) {
   Pass.SetLockstep(Switched(Words, Pass.IsLockstep()));
 }
+void Timed(UStatecastSubsystem& Pass, const FWords& Words) {
+  Pass.SetTimed(Switched(Words, Pass.IsTimed()));
+}
 void Renderer(UStatecastSubsystem& Pass, const FWords& Words) {
   Pass.SetRenderer(WordsFrom(Words, 0));
 }
@@ -85,6 +88,9 @@ void Status(UStatecastSubsystem& Pass, const FWords&) {
   if (!Pass.GetShownFrame(Frame)) return Say(TEXT("The game draws itself"));
   Say(ToUnreal("The frame is " + std::to_string(FMath::RoundToInt(1000 * Frame.Latency)) +
                " ms old"));
+  for (const auto& Stage : Frame.Stages)
+    Say(Stage.Key +
+        ToUnreal(": " + std::to_string(FMath::RoundToInt(1000 * Stage.Value)) + " microseconds"));
 }
 
 void Inventory(UStatecastSubsystem& Pass, const FWords&) {
@@ -98,6 +104,7 @@ void Inventory(UStatecastSubsystem& Pass, const FWords&) {
 const FStatecastCommand Commands[] = {
     {TEXT("Statecast.Enabled"), TEXT("[0|1] Switches between the two pictures"), Enable},
     {TEXT("Statecast.Lockstep"), TEXT("[0|1] Each tick waits for its own frame"), Lockstep},
+    {TEXT("Statecast.Timed"), TEXT("[0|1] Has Status log the time of each stage"), Timed},
     {TEXT("Statecast.Renderer"), TEXT("[NAME] Chooses among the service's renderers"), Renderer},
     {TEXT("Statecast.Look"), TEXT("[NAME] Chooses among the service's looks"), Look},
     {TEXT("Statecast.Option"), TEXT("NAME [VALUE] Sets or removes a renderer's option"), Option},

@@ -6,6 +6,9 @@
 #include "Engine/GameViewportClient.h"
 #include "Engine/LocalPlayer.h"
 #include "Engine/Texture2D.h"
+#include "IImageWrapper.h"
+#include "IImageWrapperModule.h"
+#include "Modules/ModuleManager.h"
 #include "RHI.h"
 #include "Styling/SlateBrush.h"
 #include "UObject/StrongObjectPtr.h"
@@ -77,6 +80,22 @@ std::vector<sc::View> FStatecastScreens::ViewsOf(const UGameInstance& Game, floa
       Views.push_back({static_cast<uint32>(I), scu::to_camera(ToCore(Data, Scale)), false, true});
   }
   return Views;
+}
+
+sc::JpegDecoder FStatecastScreens::MakeJpegDecoder() {
+  // A module is loaded on the game's thread, but its decoders run on any.
+  auto* Images =
+      &FModuleManager::LoadModuleChecked<IImageWrapperModule>(FName(TEXT("ImageWrapper")));
+  return [Images](const sc::wire::Bytes& Jpeg, uint32_t Width, uint32_t Height) {
+    const TSharedPtr<IImageWrapper> Image = Images->CreateImageWrapper(EImageFormat::JPEG);
+    TArray64<uint8> Pixels;
+    if (!Image || !Image->SetCompressed(Jpeg.data(), static_cast<int64>(Jpeg.size())) ||
+        Image->GetWidth() != Width || Image->GetHeight() != Height ||
+        !Image->GetRaw(ERGBFormat::BGRA, 8, Pixels))
+      return sc::wire::Bytes();
+    return sc::wire::Bytes(reinterpret_cast<const char*>(Pixels.GetData()),
+                           static_cast<size_t>(Pixels.Num()));
+  };
 }
 
 void FStatecastScreens::Show(const UGameInstance& Game, const sc::Client& Client) {

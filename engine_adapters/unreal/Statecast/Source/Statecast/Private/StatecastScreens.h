@@ -15,6 +15,7 @@ class FStatecastScreens {
 
   // A view for each local player that has a camera. Its id is the player's index.
   static std::vector<sc::View> ViewsOf(const UGameInstance& Game, float Scale);
+  static sc::JpegDecoder MakeJpegDecoder();
   void Show(const UGameInstance& Game, const sc::Client& Client);
 
  private:

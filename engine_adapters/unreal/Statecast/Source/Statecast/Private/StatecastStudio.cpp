@@ -132,7 +132,7 @@ FRenderTarget& Expose(USceneCaptureComponent2D& Camera, UTextureRenderTarget2D& 
   return *Target.GameThread_GetRenderTargetResource();
 }
 
-void Freeze(AActor& Actor) {
+void StopActing(AActor& Actor) {
   Actor.SetActorTickEnabled(false);
   Actor.SetActorEnableCollision(false);
   Actor.SetLifeSpan(0);
@@ -218,7 +218,7 @@ std::string FStatecastStudio::include(const sc::wire::Names& Scenes) {
       Component->SetMobility(EComponentMobility::Movable);  // Or it refuses another mesh.
       Component->SetStaticMesh(Mesh);
     }
-    Freeze(*Actor);
+    StopActing(*Actor);
   }
   return {};
 }

@@ -20,6 +20,7 @@ struct FStatecastSession {
   FStatecastScreens Screens;
   FStatecastService Service;
   bool bIsEndpointGiven = false;  // From outside, which overrules the project and its scripts.
+  bool bIsTimed = false;
   float RenderScale = 1;
   double Time = 0;
 };
@@ -44,6 +45,7 @@ void UStatecastSubsystem::Initialize(FSubsystemCollectionBase& Collection) {
   Options.adapter = "Unreal 5";
   Options.endpoint.clear();
   Options.format = sc::PixelFormat::kBgra8;
+  if (Settings.JpegQuality > 0) Options.decode_jpeg = FStatecastScreens::MakeJpegDecoder();
   Options.enabled = Settings.bEnabled && FApp::CanEverRender();
   for (const auto& Each : Settings.Actions) Options.actions.push_back(ToCore(Each.Key));
   Options.read_environment();
@@ -104,8 +106,14 @@ void UStatecastSubsystem::OnWorldTickEnd(UWorld* World, ELevelTick, float DeltaS
   Client.scene().set_input(InputOf(Player));
   Session->Studio.Level = Level;
 
-  const std::vector<sc::Notice> Notices = Client.tick(
-      Session->Time, FStatecastScreens::ViewsOf(Game, bIsCapture ? 1 : Session->RenderScale));
+  std::vector<sc::View> Views =
+      FStatecastScreens::ViewsOf(Game, bIsCapture ? 1 : Session->RenderScale);
+  for (sc::View& View : Views) {
+    View.timed = Session->bIsTimed;
+    View.jpeg_quality =
+        static_cast<uint32>(FMath::Max(GetDefault<UStatecastSettings>()->JpegQuality, 0));
+  }
+  const std::vector<sc::Notice> Notices = Client.tick(Session->Time, std::move(Views));
   Session->Screens.Show(Game, Client);
   Level->KeepBonesMoving(Client.service() != nullptr);
 
@@ -162,8 +170,34 @@ void UStatecastSubsystem::SetPrompt(const FString& Prompt) {
   Session->Client->set_option("prompt", Prompt.IsEmpty() ? sc::Value() : sc::Value(ToCore(Prompt)));
 }
 
+FString UStatecastSubsystem::GetPrompt() const {
+  const sc::Value Prompt = Session->Client->option("prompt");
+  const auto* Text = std::get_if<std::string>(&Prompt.held);
+  return Text ? ToUnreal(*Text) : FString();
+}
+
 void UStatecastSubsystem::SetSeed(int32 Seed) {
   Session->Client->set_option("seed", Seed < 0 ? sc::Value() : sc::Value(Seed));
+}
+
+int32 UStatecastSubsystem::GetSeed() const {
+  const sc::Value Seed = Session->Client->option("seed");
+  const auto* Integer = std::get_if<int64_t>(&Seed.held);
+  return Integer ? static_cast<int32>(*Integer) : -1;
+}
+
+void UStatecastSubsystem::SetQuality(EStatecastQuality Quality) {
+  sc::Value Name;
+  if (Quality == EStatecastQuality::Fast) Name = "fast";
+  if (Quality == EStatecastQuality::Balanced) Name = "balanced";
+  if (Quality == EStatecastQuality::High) Name = "high";
+  Session->Client->set_option("quality", Name);
+}
+
+void UStatecastSubsystem::SetTargetFrameRate(float FramesPerSecond) {
+  const bool bIsGiven = sc::is_sound(FramesPerSecond) && FramesPerSecond >= 0;
+  Session->Client->set_option(
+      "target_fps", bIsGiven ? sc::Value(static_cast<double>(FramesPerSecond)) : sc::Value());
 }
 
 bool UStatecastSubsystem::SetOption(const FString& Name, FStatecastValue Value) {
@@ -177,6 +211,8 @@ void UStatecastSubsystem::SetRenderScale(float Scale) {
 float UStatecastSubsystem::GetRenderScale() const { return Session->RenderScale; }
 void UStatecastSubsystem::SetLockstep(bool bLockstep) { Session->Client->set_lockstep(bLockstep); }
 bool UStatecastSubsystem::IsLockstep() const { return Session->Client->options().lockstep; }
+void UStatecastSubsystem::SetTimed(bool bTimed) { Session->bIsTimed = bTimed; }
+bool UStatecastSubsystem::IsTimed() const { return Session->bIsTimed; }
 void UStatecastSubsystem::MarkCut() { Session->Client->mark_cut(); }
 bool UStatecastSubsystem::IsShowing() const { return Session->Client->is_showing(); }
 int64 UStatecastSubsystem::GetTick() const {
@@ -193,6 +229,8 @@ bool UStatecastSubsystem::GetShownFrame(FStatecastFrame& Frame, int32 Player) co
   Frame.Transform = FTransform(ToUnreal(scu::to_axes(Lens)));
   Frame.Projection = ToUnreal(Lens.projection);
   Frame.Latency = Shown->latency;
+  for (const sc::wire::Stage& Stage : Shown->stages)
+    Frame.Stages.Add(ToUnreal(Stage.name), Stage.milliseconds);
   return true;
 }
 
@@ -253,9 +291,13 @@ void UStatecastSubsystem::Connect(const FString& Endpoint, const FString& Token)
   if (!Session->bIsEndpointGiven) Session->Client->connect(ToCore(Endpoint), ToCore(Token));
 }
 
+FString UStatecastSubsystem::GetEndpoint() const {
+  return ToUnreal(Session->Client->options().endpoint);
+}
+
 void UStatecastSubsystem::StartService() {
   if (Session->bIsEndpointGiven) return;
-  const FString Failure = Session->Service.Start(ToUnreal(Session->Client->options().endpoint));
+  const FString Failure = Session->Service.Start(GetEndpoint());
   if (!Failure.IsEmpty()) Fail(Failure);
 }
 

@@ -29,6 +29,10 @@ class STATECAST_API UStatecastSettings : public UDeveloperSettings {
   UPROPERTY(Config, EditAnywhere, Category = "Service")
   FString Endpoint = TEXT("tcp://127.0.0.1:5757");
 
+  /** From 1 to 100, frames are compressed, for a service across a network. */
+  UPROPERTY(Config, EditAnywhere, Category = "Service", meta = (ClampMin = "0", ClampMax = "100"))
+  int32 JpegQuality = 0;
+
   /** The path of the statecast program, for Start Service. A relative one starts at the project. */
   UPROPERTY(Config, EditAnywhere, Category = "Service")
   FString Command;

@@ -50,11 +50,25 @@ class STATECAST_API UStatecastSubsystem : public UGameInstanceSubsystem {
   UFUNCTION(BlueprintCallable, Category = "Statecast")
   void SetPrompt(const FString& Prompt);
 
+  UFUNCTION(BlueprintPure, Category = "Statecast")
+  FString GetPrompt() const;
+
   /** A negative one leaves it to the service. */
   UFUNCTION(BlueprintCallable, Category = "Statecast")
   void SetSeed(int32 Seed);
 
-  /** Any option of the renderer, such as "map" or "quality". */
+  UFUNCTION(BlueprintPure, Category = "Statecast")
+  int32 GetSeed() const;
+
+  /** Default leaves it to the service. */
+  UFUNCTION(BlueprintCallable, Category = "Statecast")
+  void SetQuality(EStatecastQuality Quality);
+
+  /** The service draws fewer pixels to keep it. 0 is none; a negative one is the service's. */
+  UFUNCTION(BlueprintCallable, Category = "Statecast")
+  void SetTargetFrameRate(float FramesPerSecond);
+
+  /** Any option of the renderer, such as "map". */
   UFUNCTION(BlueprintCallable, Category = "Statecast")
   bool SetOption(const FString& Name, FStatecastValue Value);
 
@@ -71,6 +85,13 @@ class STATECAST_API UStatecastSubsystem : public UGameInstanceSubsystem {
 
   UFUNCTION(BlueprintPure, Category = "Statecast")
   bool IsLockstep() const;
+
+  /** Asks for the shown frame's stages. */
+  UFUNCTION(BlueprintCallable, Category = "Statecast")
+  void SetTimed(bool bTimed);
+
+  UFUNCTION(BlueprintPure, Category = "Statecast")
+  bool IsTimed() const;
 
   /** Has the renderer forget its history. */
   UFUNCTION(BlueprintCallable, Category = "Statecast")
@@ -134,6 +155,9 @@ class STATECAST_API UStatecastSubsystem : public UGameInstanceSubsystem {
   /** Uses this service, unless the command line or STATECAST_ENDPOINT names one. */
   UFUNCTION(BlueprintCallable, Category = "Statecast|Service")
   void Connect(const FString& Endpoint, const FString& Token);
+
+  UFUNCTION(BlueprintPure, Category = "Statecast|Service")
+  FString GetEndpoint() const;
 
   /** Runs the project's own service. On Connected follows, or On Failed. */
   UFUNCTION(BlueprintCallable, Category = "Statecast|Service")

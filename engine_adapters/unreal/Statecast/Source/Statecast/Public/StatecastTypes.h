@@ -13,6 +13,9 @@ UENUM(BlueprintType)
 enum class EStatecastFate : uint8 { Automatic, Exported, Skipped };
 
 UENUM(BlueprintType)
+enum class EStatecastQuality : uint8 { Default, Fast, Balanced, High };
+
+UENUM(BlueprintType)
 enum class EStatecastValueType : uint8 { Nothing, Flag, Integer, Number, Text };
 
 /** An attribute or an option. Nothing removes it. */
@@ -69,6 +72,10 @@ struct FStatecastFrame {
   /** Seconds from its tick to its showing. */
   UPROPERTY(BlueprintReadOnly, Category = "Statecast")
   double Latency = 0;
+
+  /** Milliseconds of each stage in the service, after Set Timed. */
+  UPROPERTY(BlueprintReadOnly, Category = "Statecast")
+  TMap<FString, float> Stages;
 };
 
 /** What a service was started with. The first of each list is its default. */

@@ -49,7 +49,7 @@ void Options::read_environment() {
 Client::Client(Options options, Studio* studio)
     : options_(std::move(options)),
       studio_(studio),
-      link_(hello(options_, studio != nullptr), options_.format) {
+      link_(hello(options_, studio != nullptr), options_.format, options_.decode_jpeg) {
   options_.capture = options_.capture && studio;
   dial();
 }
@@ -105,6 +105,11 @@ bool Client::set_option(const std::string& name, const Value& value) {
   for (const auto& [key, each] : renderer_options_) settings_.options.push_back(each.named(key));
   has_new_settings_ = true;
   return true;
+}
+
+Value Client::option(const std::string& name) const {
+  const auto found = renderer_options_.find(name);
+  return found == renderer_options_.end() ? Value() : found->second;
 }
 
 void Client::set_recording(bool recording) {
@@ -216,6 +221,10 @@ void Client::send_update(bool orders_frames) {
     order.cut = is_cut_ || is_jump(screen.pose, view.camera.world_from_camera);
     order.depth = view.depth;
     order.any_size = view.any_size;
+    order.timed = view.timed;
+    // Depth would come under Zstandard, which the core cannot read.
+    if (options_.decode_jpeg && !view.depth)
+      order.jpeg_quality = (std::min)(view.jpeg_quality, 100u);
     screen.pose = view.camera.world_from_camera;
     if (order.draw) screen.orders.place(tick_, now());
   }

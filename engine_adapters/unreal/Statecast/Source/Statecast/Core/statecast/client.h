@@ -15,6 +15,7 @@ struct Options {
   std::string adapter = "C++";  // For people, such as the engine's name and version.
   wire::Names actions;          // The game's input actions.
   PixelFormat format = PixelFormat::kRgb8;
+  JpegDecoder decode_jpeg;  // The engine's own. Without one, frames come raw.
   bool enabled = true;
   bool lockstep = false;
   bool capture = false;         // Obey the service's commands. It needs a studio.
@@ -34,9 +35,11 @@ struct Notice {
 
 struct View {
   uint32_t id = 0;
-  wire::Camera camera;    // With no pixels, as in a minimised window, nothing is drawn.
-  bool depth = false;     // Asks for `Frame::depth`.
-  bool any_size = false;  // The game stretches a smaller frame itself.
+  wire::Camera camera;        // With no pixels, as in a minimised window, nothing is drawn.
+  bool depth = false;         // Asks for `Frame::depth`.
+  bool any_size = false;      // The game stretches a smaller frame itself.
+  bool timed = false;         // Asks for `Frame::stages`.
+  uint32_t jpeg_quality = 0;  // From 1 to 100. Frames stay raw at 0, and with `depth`.
 };
 
 class Client {
@@ -68,6 +71,7 @@ class Client {
   // Names from those that the service offers. Empty is its default.
   bool choose(const std::string& renderer, const std::string& look);
   bool set_option(const std::string& name, const Value& value);
+  Value option(const std::string& name) const;
   // Has the renderer forget its history. A jump of over 10 m is a cut by itself.
   void mark_cut() { is_cut_ = true; }
   void set_recording(bool recording);

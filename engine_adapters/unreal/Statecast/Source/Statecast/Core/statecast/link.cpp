@@ -221,17 +221,29 @@ class Link::Call {
     }
   }
 
-  void take_frame(wire::Frame& header, zmtp::Message& parts) {
-    const bool has_camera = header.camera && !camera_fault(*header.camera);
-    const size_t pixels = has_camera ? size_t{header.camera->width} * header.camera->height : 0;
-    if (!pixels || parts.size() < 2 || parts[1].size() != 3 * pixels) {
-      return complain("a frame's pixels do not match its size");
+  // Nothing, unless the part has the header's size.
+  wire::Bytes unpack_color(const wire::Frame& header, wire::Bytes part) const {
+    const uint32_t width = header.camera->width, height = header.camera->height;
+    const size_t pixels = size_t{width} * height;
+    const bool is_bgra = link_.format_ == PixelFormat::kBgra8;
+    if (header.color == wire::kColorJpeg && link_.decode_jpeg_) {
+      part = link_.decode_jpeg_(part, width, height);
+      return part.size() == (is_bgra ? 4 : 3) * pixels ? std::move(part) : wire::Bytes();
     }
+    if (header.color || part.size() != 3 * pixels) return {};
+    return is_bgra ? to_bgra(part) : std::move(part);
+  }
+
+  void take_frame(wire::Frame& header, zmtp::Message& parts) {
     auto frame = std::make_shared<Frame>();
+    if (header.camera && !camera_fault(*header.camera) && parts.size() > 1)
+      frame->pixels = unpack_color(header, std::move(parts[1]));
+    if (frame->pixels.empty()) return complain("a frame's pixels do not match its size");
+    const size_t pixels = size_t{header.camera->width} * header.camera->height;
     frame->view = header.view;
     frame->tick = header.tick;
     frame->camera = std::move(*header.camera);
-    frame->pixels = link_.format_ == PixelFormat::kBgra8 ? to_bgra(parts[1]) : std::move(parts[1]);
+    frame->stages = std::move(header.stages);
     if (header.depth == wire::kDepthFloat32 && parts.size() > 2 && parts[2].size() == 4 * pixels) {
       frame->depth = std::move(parts[2]);
     }
@@ -256,8 +268,11 @@ class Link::Call {
   bool must_greet_ = true, is_welcome_ = false, is_refused_ = false, is_leaving_ = false;
 };
 
-Link::Link(wire::Hello hello, PixelFormat format)
-    : hello_(std::move(hello)), format_(format), thread_([this] { run(); }) {}
+Link::Link(wire::Hello hello, PixelFormat format, JpegDecoder decode_jpeg)
+    : hello_(std::move(hello)),
+      format_(format),
+      decode_jpeg_(std::move(decode_jpeg)),
+      thread_([this] { run(); }) {}
 
 Link::~Link() {
   {

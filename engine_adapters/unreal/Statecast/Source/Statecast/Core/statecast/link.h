@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -19,6 +20,11 @@ double now();
 
 enum class PixelFormat { kRgb8, kBgra8 };
 
+// Gives a JPEG's pixels in the client's format, or nothing if it is damaged or of another size.
+// It runs on the link's thread.
+using JpegDecoder =
+    std::function<wire::Bytes(const wire::Bytes& jpeg, uint32_t width, uint32_t height)>;
+
 struct Frame {
   uint32_t view = 0;
   uint64_t tick = 0;
@@ -26,6 +32,7 @@ struct Frame {
   wire::Bytes pixels;   // sRGB, top row first, with no padding.
   wire::Bytes depth;    // Float metres, if the view asked for it and the renderer has it.
   double latency = 0;   // Seconds from its tick to its showing.
+  std::vector<wire::Stage> stages;  // The service's work, if the view is timed.
 };
 
 // What has arrived since the last look.
@@ -39,7 +46,7 @@ struct Inbox {
 
 class Link {
  public:
-  Link(wire::Hello hello, PixelFormat format);
+  Link(wire::Hello hello, PixelFormat format, JpegDecoder decode_jpeg);
   // Gives what is queued a quarter of a second to leave.
   ~Link();
 
@@ -70,6 +77,7 @@ class Link {
 
   const wire::Hello hello_;
   const PixelFormat format_;
+  const JpegDecoder decode_jpeg_;
   Socket bell_;
 
   std::mutex mutex_;  // Guards all that follows.

@@ -27,6 +27,7 @@ using Names = std::vector<std::string>;
 
 constexpr uint32_t kProtocol = 1;
 constexpr uint32_t kDepthFloat32 = 1;
+constexpr uint32_t kColorJpeg = 1;
 
 struct Empty {
   STATECAST_FIELDS()
