@@ -294,6 +294,7 @@ struct FColor {
 struct FLinearColor {
   float R = 0, G = 0, B = 0;
   FLinearColor operator*(float S) const { return {R * S, G * S, B * S}; }
+  FLinearColor operator/(float S) const { return {R / S, G / S, B / S}; }
   bool IsAlmostBlack() const { return R + G + B < 1e-3f; }
 };
 

@@ -253,10 +253,12 @@ struct ULightComponentBase : USceneComponent {
   FLinearColor GetLightColor() const { return {1, 0.5f, 0.25f}; }
 };
 struct USkyLightComponent : ULightComponentBase {};
-struct UDirectionalLightComponent : ULightComponentBase {};
+struct UDirectionalLightComponent : ULightComponentBase {
+  FLinearColor GetColoredLightBrightness() const { return GetLightColor() * Intensity; }
+};
 struct ULocalLightComponent : ULightComponentBase {
   float AttenuationRadius = 1000;
-  float ComputeLightBrightness() const { return Intensity * 100 * 100; }
+  FLinearColor GetColoredLightBrightness() const { return GetLightColor() * (Intensity * 1e4f); }
 };
 struct UPointLightComponent : ULocalLightComponent {
   uint32 bUseInverseSquaredFalloff : 1 = 1;

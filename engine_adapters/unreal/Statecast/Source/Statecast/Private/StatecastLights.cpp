@@ -18,10 +18,10 @@ constexpr float FogExtinction = 0.0693f;  // Unreal's density is halvings of the
 sc::wire::Lamp ToLamp(const ULocalLightComponent& Light, float WhiteLux) {
   const auto* Point = Cast<UPointLightComponent>(&Light);
   const bool bIsPhysical = !Point || Point->bUseInverseSquaredFalloff;
-  const float Lux = Light.ComputeLightBrightness() / (bIsPhysical ? SquareCentimetres : 1);
+  const float White = WhiteLux * (bIsPhysical ? SquareCentimetres : 1);
   sc::wire::Lamp Lamp;
   Lamp.position = scu::to_point(ToCore(Light.GetComponentLocation()));
-  Lamp.color = ToCore(Light.GetLightColor() * (Lux / WhiteLux));
+  Lamp.color = ToCore(Light.GetColoredLightBrightness() / White);
   Lamp.range = Light.AttenuationRadius / 100;
   Lamp.decay = bIsPhysical ? 2.0f : 0.0f;
   const auto* Spot = Cast<USpotLightComponent>(&Light);
@@ -62,10 +62,11 @@ sc::wire::Environment FStatecastLights::Read(const FVector& Eye) {
       Lamps.push_back(Lamp);
     } else if (Light->IsA<USkyLightComponent>()) {
       Environment.ambient = ToCore(Light->GetLightColor() * (SkyShare * Light->Intensity));
-    } else if (Light->IsA<UDirectionalLightComponent>() && Light->Intensity > Brightest) {
+    } else if (const auto* Sun = Cast<UDirectionalLightComponent>(Light);
+               Sun && Light->Intensity > Brightest) {
       Brightest = Light->Intensity;
       Environment.sun = {scu::to_direction(ToCore(-Light->GetForwardVector())),
-                         ToCore(Light->GetLightColor() * (Brightest / WhiteLux)),
+                         ToCore(Sun->GetColoredLightBrightness() / WhiteLux),
                          Light->CastShadows ? 1.0f : 0.0f};
     }
   }
