@@ -139,6 +139,27 @@ def test_a_bullets_trail_reaches_back_to_where_it_was_fired(stage):
     assert_is_the_games_own(stage)
 
 
+@pytest.mark.parametrize("kind", ["GPU", "CPU"])
+def test_a_trail_stays_where_it_was_left_after_its_emitter_stops_and_moves_on(stage, kind):
+    stage.run(
+        f"""
+        var rules = ParticleProcessMaterial.new() if "{kind}" == "GPU" else CPUParticles3D.new()
+        rules.gravity = Vector3.ZERO
+        kept.dust = {kind}Particles3D.new() if rules is Material else rules
+        var grain = BoxMesh.new()
+        grain.size *= 0.3
+        add(kept.dust, {{"amount": 60, "lifetime": 0.5, "position": Vector3(-3, -2, -6)}})
+        kept.dust.set("process_material", rules)
+        kept.dust.set("draw_pass_1" if rules is Material else "mesh", grain)
+        kept.dust.material_override = paint(Color.GREEN)
+        kept.dust.visibility_aabb = AABB(-20 * Vector3.ONE, 40 * Vector3.ONE)
+        """
+    )
+    stage.run('hook({"on_process": func(_d): kept.dust.position += Vector3(0.4, 0.3, 0)})', ticks=9)
+    stage.run("kept.dust.emitting = false", ticks=6)
+    assert_is_the_games_own(stage)
+
+
 def test_effects_are_as_bright_as_in_the_game_under_a_sun_that_casts_shadows(stage):
     stage.run("""
         add(DirectionalLight3D.new(), {"shadow_enabled": true, "rotation": Vector3(-0.6, 0.4, 0)})

@@ -4,11 +4,10 @@ extends RefCounted
 const ScCrop := preload("crop.gd")
 const ScMaterials := preload("../../scene/materials.gd")
 const ScReach := preload("reach.gd")
+const ScTrail := preload("trail.gd")
 
 ## Its settings are read again after this many seconds, because no signal reports a change.
 const _STUDY_SECONDS := 0.25
-## A trail is kept in this many pieces for each lifetime of its particles.
-const _TRAIL_PIECES := 6
 const _ANY_METRES := 10_000.0
 
 ## A shader that uses any of these may draw outside its mesh, or needs the whole picture.
@@ -28,10 +27,7 @@ var _is_on_top := false
 var _reach := 0.0
 var _fall: Vector3
 var _unstudied_seconds := INF
-## Where an emitter has been, the newest first.
-var _trail: Array[AABB] = []
-var _piece_age := 0.0
-var _trailed_ticks := 0
+var _trail := ScTrail.new()
 
 
 func _init(drawn: VisualInstance3D) -> void:
@@ -58,18 +54,15 @@ func can_be_posed() -> bool:
 ## Call it in each tick in which it draws.
 func follow(pose: Transform3D, seconds: float) -> void:
 	_unstudied_seconds += seconds
-	if not is_emitter or node.local_coords:
-		return
-	if node.can_process():
-		_piece_age += seconds * node.speed_scale
-	_trailed_ticks += 1
-	if _trailed_ticks == 2:  # A new one emits where it is spawned, and moves before it is first seen.
-		_trail[0] = _trail[0].expand(pose.origin.lerp(_trail[0].position, 3.0))
-	if _trail.is_empty() or _piece_age > node.lifetime / _TRAIL_PIECES:
-		_piece_age = 0.0
-		_trail.push_front(AABB(pose.origin, Vector3.ZERO))
-		_trail.resize(mini(_trail.size(), _TRAIL_PIECES + 2))
-	_trail[0] = _trail[0].expand(pose.origin)
+	if is_emitter and not node.local_coords:
+		var lived: float = seconds * node.speed_scale if node.can_process() else 0.0
+		_trail.follow(pose.origin, lived, node.lifetime, node.emitting)
+
+
+## Has the renderer draw it at another pose than its node's.
+func displace(pose: Transform3D) -> void:
+	RenderingServer.instance_set_transform(node.get_instance(), pose)
+	_trail.displace(pose.origin)
 
 
 ## The box by which the renderer culls an emitter.
@@ -78,28 +71,30 @@ func visibility_box(pose: Transform3D) -> AABB:
 
 
 ## What it covers of a picture, with its node at `pose`. It sets `is_unbounded` and `is_lit`.
-func pixels_in(crop: ScCrop, pose: Transform3D) -> Rect2i:
+func pixels_in(crop: ScCrop, pose: Transform3D) -> Array[Rect2i]:
 	if _unstudied_seconds > _STUDY_SECONDS:
 		_study()
 	var scale := pose.basis.get_scale().abs()
 	var stretch := maxf(1.0, scale[scale.max_axis_index()])
 	var can_hide := not (is_unbounded or _is_on_top)
 	var core := AABB(pose.origin, Vector3.ZERO)
-	if is_emitter and (_reach == INF or _trailed_ticks == 1):
-		return crop.pixels_of(visibility_box(pose), 0.0 if node.visibility_aabb else _ANY_METRES)
+	if is_emitter and (_reach == INF or _trail.ticks == 1):
+		return [crop.pixels_of(visibility_box(pose), 0.0 if node.visibility_aabb else _ANY_METRES)]
 	if is_emitter:
-		for piece in _trail:
-			core = core.merge(piece)
 		var fall := pose.basis * _fall if node.local_coords else _fall
-		return crop.pixels_of(
-			core.merge(AABB(core.position + fall, core.size)), _reach * stretch, can_hide
-		)
+		var covered: Array[Rect2i] = []
+		for box: AABB in [core] if node.local_coords else _trail.boxes(_reach * stretch):
+			box = box.merge(AABB(box.position + fall, box.size))
+			if node is CPUParticles3D:  # Its particles may be drawn a tick's move behind.
+				box = box.merge(AABB(box.position - _trail.step, box.size))
+			covered.append(crop.pixels_of(box, _reach * stretch, can_hide))
+		return covered
 	var own := node.get_aabb()
 	if node is GeometryInstance3D:
 		own = (node.custom_aabb if node.custom_aabb else own).grow(node.extra_cull_margin + _reach)
 	if _is_billboard:
-		return crop.pixels_of(core, ScReach.radius_of(own) * stretch, can_hide)
-	return crop.pixels_of(pose * own, 0.0, can_hide)
+		return [crop.pixels_of(core, ScReach.radius_of(own) * stretch, can_hide)]
+	return [crop.pixels_of(pose * own, 0.0, can_hide)]
 
 
 func _study() -> void:

@@ -13,9 +13,11 @@ const ScPatchShader := preload("patch.gdshader")
 const ScTone := preload("tone.gd")
 const ScViewports := preload("../viewports.gd")
 
-## A new size means new buffers. So sizes go in steps, and shrink only after this many frames.
-const _SIZE_STEP := 32
+## A new size means new buffers. So sizes go in steps, and shrink only after this many frames
+## that have needed less than this share of the area.
+const _SIZE_STEP := 64
 const _SHRINK_FRAMES := 20
+const _SHRINK_SHARE := 0.7
 ## A frame's depth is trusted to within the width of this many of its pixels.
 const _SLACK_PIXELS := 1.5
 
@@ -133,7 +135,9 @@ static func _quads() -> ArrayMesh:
 ## The part of the picture that the viewport draws, which holds `needed`.
 func _place(needed: Rect2i, picture: Vector2i) -> Rect2i:
 	var stepped := (needed.size + Vector2i.ONE * (_SIZE_STEP - 1)) / _SIZE_STEP * _SIZE_STEP
-	_oversized_frames = _oversized_frames + 1 if stepped.min(picture) != _size else 0
+	stepped = stepped.min(picture)
+	var is_oversized := stepped.x * stepped.y < _SHRINK_SHARE * _size.x * _size.y
+	_oversized_frames = _oversized_frames + 1 if is_oversized else 0
 	var size := stepped if _oversized_frames > _SHRINK_FRAMES else stepped.max(_size)
 	size = size.min(picture).maxi(2)
 	if size != _size:

@@ -71,7 +71,7 @@ func displace(earlier: Dictionary[ScEffect, Transform3D]) -> void:
 	for effect in earlier:
 		if poses.has(effect) and poses[effect] != earlier[effect] and effect.can_be_posed():
 			_displaced[effect] = earlier[effect]
-			RenderingServer.instance_set_transform(effect.node.get_instance(), earlier[effect])
+			effect.displace(earlier[effect])
 
 
 ## Chooses those of `effects` that a camera sees for its `layer`, and adds them to `crop`.
@@ -79,15 +79,15 @@ func select(effects: Array, crop: ScCrop, cull_mask: int, layer: int) -> void:
 	for effect: ScEffect in effects:
 		if not poses.has(effect) or effect.node.layers & cull_mask == 0:
 			continue
-		var pixels := effect.pixels_in(crop, _displaced.get(effect, poses[effect]))
-		if not pixels.has_area():
-			continue
-		_select(effect.node, layer)
-		_is_any_lit = _is_any_lit or effect.is_lit
-		if effect.is_unbounded:
-			crop.add_all()
-		else:
-			crop.add(pixels)
+		for pixels in effect.pixels_in(crop, _displaced.get(effect, poses[effect])):
+			if not pixels.has_area():
+				continue
+			_select(effect.node, layer)
+			_is_any_lit = _is_any_lit or effect.is_lit
+			if effect.is_unbounded:
+				crop.add_all()
+			else:
+				crop.add(pixels)
 	if crop.patches:
 		for light: Light3D in _reporter.census.lights:
 			if light.layers & cull_mask and light.is_visible_in_tree() and not light.editor_only:
