@@ -1,5 +1,6 @@
 """A camera: where it is, how it projects, and the size of its frame."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +14,7 @@ from statecast.errors import InputError
 
 # A matrix whose columns, at unit length, span less volume than this cannot be inverted usefully.
 _SINGULAR = 1e-9
+_LAST_ROW = (0.0, 0.0, 0.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -171,16 +173,25 @@ def _finite(values: ArrayLike, name: str, *shapes: tuple[int, ...]) -> F64:
 
 
 def _is_singular(matrix: F64) -> bool:
-    with np.errstate(all="ignore"):
-        return not abs(np.linalg.det(matrix / np.linalg.norm(matrix, axis=0))) > _SINGULAR
+    """Of 3 x 3 at most. Every frame asks, and NumPy is slower than plain floats at this size."""
+    columns = matrix.T.tolist()
+    if not all(lengths := [math.hypot(*column) for column in columns]):
+        return True
+    units = [[x / length for x in column] for column, length in zip(columns, lengths, strict=True)]
+    if len(units) == 2:
+        (a, b), (c, d) = units
+        return not abs(a * d - b * c) > _SINGULAR
+    (a, b, c), (d, e, f), (g, h, i) = units
+    return not abs(a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)) > _SINGULAR
 
 
 def _pose(values: ArrayLike) -> F64:
-    given = _finite(values, "world_from_camera", (4, 4), (3, 4))
-    pose = np.eye(4)
-    pose[:3] = given[:3]
-    if len(given) == 4 and np.abs(given[3] - pose[3]).max() > 1e-5:
+    pose = _finite(values, "world_from_camera", (4, 4), (3, 4))
+    if len(pose) == 3:
+        pose = np.vstack([pose, _LAST_ROW])
+    if max(abs(a - b) for a, b in zip(pose[3].tolist(), _LAST_ROW, strict=True)) > 1e-5:
         raise InputError("the last row of world_from_camera must be 0, 0, 0, 1; is it transposed?")
+    pose[3] = _LAST_ROW
     if _is_singular(pose[:3, :3]):
         raise InputError("world_from_camera is singular: its three axes must span space")
     pose.flags.writeable = False
@@ -189,6 +200,14 @@ def _pose(values: ArrayLike) -> F64:
 
 def _projection(values: ArrayLike) -> F64:
     clip = _finite(values, "clip_from_camera", (4, 4))
+    _check_projection(clip.tobytes())
+    clip.flags.writeable = False
+    return clip
+
+
+@functools.lru_cache(maxsize=16)  # A view's is the same on most frames.
+def _check_projection(numbers: bytes) -> None:
+    clip = np.frombuffer(numbers).reshape(4, 4)
     w = clip[3]
     if _is_singular(clip[:2, :2]) or not w.any() or np.linalg.slogdet(clip).sign == 0:
         raise InputError("clip_from_camera is singular")
@@ -197,5 +216,3 @@ def _projection(values: ArrayLike) -> F64:
             "clip_from_camera must look along -Z, with a last row such as 0, 0, -1, 0 "
             f"(perspective) or 0, 0, 0, 1 (orthographic), not {w.tolist()}"
         )
-    clip.flags.writeable = False
-    return clip

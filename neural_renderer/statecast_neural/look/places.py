@@ -1,11 +1,12 @@
 """Light that depends on where a thing is, such as a cave's gloom or a reflection probe's sheen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from statecast import Boxes
-from statecast.arrays import F32, Bools
+from statecast.arrays import F32, F64, Bools
 
 # A vertex adds to what the shader's network gives: a gain on the ambient light (3) and a sheen (3),
 # and to what it reads: the material's features (2).
@@ -27,11 +28,16 @@ class Landmarks:
         wanted = np.array([index.get(kind, -1) for kind in self.kinds], np.int64)
         # Few parts share a landmark's X, so only those are compared in full.
         across = np.rint(boxes.world_from_box[:, 0, 3] / (2 * _SAME_PLACE))
-        near = np.rint(self.centres[:, :1] / (2 * _SAME_PLACE)) + np.array([-1, 0, 1])
-        rows = np.flatnonzero(np.isin(across, near))
-        apart = np.abs(boxes.world_from_box[rows, None, :, 3] - self.centres).max(axis=2)
-        same = (apart < _SAME_PLACE) & (boxes.kind_index[rows, None] == wanted)
+        rows = np.flatnonzero(self._near[np.searchsorted(self._near[:-1], across)] == across)
+        close = np.abs(boxes.world_from_box[rows, :, 3, None] - self.centres.T) < _SAME_PLACE
+        same = close.all(axis=1) & (boxes.kind_index[rows, None] == wanted)
         return np.asarray(same.any(axis=0))
+
+    @cached_property
+    def _near(self) -> F64:
+        """In order, the rounded Xs of what may stand at a landmark. The last matches nothing."""
+        near = np.rint(self.centres[:, :1] / (2 * _SAME_PLACE)) + np.array([-1, 0, 1])
+        return np.append(np.unique(near), np.nan)
 
     def stand_in(self, boxes: Boxes) -> bool:
         return bool(2 * self.found_in(boxes).sum() > len(self.kinds))
