@@ -31,6 +31,28 @@ inline int core_count() {
   return int(std::max(1u, std::thread::hardware_concurrency()));
 }
 
+// The core that this thread is on, or -1 if the system does not say.
+inline int current_core() {
+#if defined(__linux__)
+  return sched_getcpu();
+#else
+  return -1;
+#endif
+}
+
+// Moves this thread to another of its cores, and leaves it free to come back.
+inline void leave_core([[maybe_unused]] int core) {
+#if defined(__linux__)
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) {
+    sched_setaffinity(0, sizeof allowed, &allowed);
+  }
+#endif
+}
+
 class Pool {
  public:
   // It is never destroyed, since its workers may outlive static destructors. A forked child has
@@ -76,6 +98,7 @@ class Pool {
         // The system has no more threads to give. The loop finishes with those there are.
       }
       loop.seats = helpers;
+      callers_core_ = current_core();
       open_.push_back(&loop);
     }
     for (int i = 0; i < helpers; ++i) offered_.notify_one();
@@ -94,7 +117,16 @@ class Pool {
   void serve() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      offered_.wait(lock, [this] { return !open_.empty(); });
+      while (open_.empty()) {
+        offered_.wait(lock);
+        // Linux tends to wake a thread where it last ran, so a worker on its caller's core can stay
+        // there for a hundred frames, adding nothing.
+        if (const int core = callers_core_; core >= 0 && core == current_core()) {
+          lock.unlock();
+          leave_core(core);
+          lock.lock();
+        }
+      }
       Loop& loop = *open_.front();
       if (--loop.seats == 0) open_.erase(open_.begin());
       ++loop.helping;
@@ -110,6 +142,7 @@ class Pool {
   std::condition_variable offered_, left_;
   std::vector<Loop*> open_;  // Loops with a seat free.
   int workers_ = 0;
+  int callers_core_ = -1;  // Of the last loop.
 };
 
 // Calls body(index) for each index below `count`, on at most `threads` threads (0: one a core), and

@@ -218,3 +218,20 @@ for camera in CAMERAS.values():
         for name in ("avx2", "avx512")
     )
     np.testing.assert_array_equal(np.frombuffer(narrow, np.uint8), np.frombuffer(wide, np.uint8))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers move themselves only on Linux")
+def test_workers_that_left_their_callers_core_may_use_every_core_again():
+    program = """
+import os, time
+from statecast import Camera, Projector
+from tests.projector.scenes import clutter
+boxes, camera = clutter(50, reach=5), Camera.perspective(width=640, height=360)
+for _ in range(50):
+    Projector(threads=4 * os.cpu_count()).compile(boxes, camera)
+threads = [int(name) for name in os.listdir("/proc/self/task")]
+while any(os.sched_getaffinity(thread) != os.sched_getaffinity(0) for thread in threads):
+    time.sleep(0.01)
+"""
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", program], cwd=root, check=True, timeout=60)
