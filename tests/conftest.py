@@ -22,9 +22,8 @@ settings.load_profile("statecast")
 
 
 def pytest_runtest_setup(item):
-    """`tools/check-gpu` sets STATECAST_REQUIRE_GPU, so that a GPU that is not found fails it."""
     if item.get_closest_marker("gpu") and not shutil.which("nvidia-smi"):
-        _lacks_gpu("needs an NVIDIA GPU")
+        pytest.skip("needs an NVIDIA GPU")
 
 
 @pytest.fixture
@@ -32,12 +31,18 @@ def torch_gpu():
     import torch
 
     if not torch.cuda.is_available():
-        _lacks_gpu("needs a GPU, and a build of torch for CUDA")
+        pytest.skip("needs a GPU, and a build of torch for CUDA")
     return "cuda"
 
 
-def _lacks_gpu(reason):
-    (pytest.fail if os.environ.get("STATECAST_REQUIRE_GPU") else pytest.skip)(reason)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With STATECAST_REQUIRE_GPU set, as by `tools/check-gpu`, a GPU test that skips fails."""
+    report = yield
+    is_required = os.environ.get("STATECAST_REQUIRE_GPU") and item.get_closest_marker("gpu")
+    if is_required and report.skipped:
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -56,9 +61,9 @@ def godot() -> Path:
 
 @pytest.fixture(params=["emulated", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request) -> str:
-    """Each device that kernels run on. With STATECAST_REQUIRE_GPU set, a missing GPU fails."""
+    """Each device that kernels run on."""
     try:
         describe(request.param)
     except DeviceError as error:
-        _lacks_gpu(str(error))
+        pytest.skip(str(error))
     return request.param

@@ -43,6 +43,8 @@ def test_an_extra_lacks_what_the_extras_inside_it_lack(monkeypatch):
     checks = installed.checks()
     assert checks["extra author"]().advice == 'pip install ".[author]"'
     assert checks["extra gym"]().status == "ok"
+    monkeypatch.setattr(installed, "requires", lambda package: [])
+    assert checks["extra gym"]().status == "missing"
 
 
 @pytest.mark.gpu

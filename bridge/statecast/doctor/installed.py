@@ -16,6 +16,8 @@ _EXTRAS = {
     "author": "local chat models",
     "names": "matching names by meaning",
     "eval": "eval",
+    "export": "export",
+    "ray": "workers on a Ray cluster",
     "gym": "Gymnasium",
     "tensorrt": "networks on an NVIDIA GPU",
 }
@@ -31,7 +33,9 @@ def how_to_install(extra: str) -> str:
 
 
 def lacking(extra: str) -> list[str]:
-    return [package for package in _packages(extra) if not _version(package)]
+    if not (packages := _packages(extra)):  # An editable install that is older than its source.
+        return ["an install that knows of it"]
+    return [package for package in packages if not _version(package)]
 
 
 def _godot() -> Finding:

@@ -21,5 +21,6 @@ def constants_of(model: bytes) -> list[F32]:
 
 
 def _fields(message: bytes, number: int) -> list[bytes]:
-    found = [f.data for f in UnknownFieldSet(Empty.FromString(message)) if f.field_number == number]
-    return [data for data in found if isinstance(data, bytes)]
+    unknown = UnknownFieldSet(Empty.FromString(message))
+    fields = (unknown[index] for index in range(len(unknown)))
+    return [f.data for f in fields if f.field_number == number and isinstance(f.data, bytes)]
