@@ -333,6 +333,7 @@ wire::Poses Link::spare_poses() {
 }
 
 void Link::run() {
+  wake_without_preempting();
   Lock lock(mutex_);
   for (size_t attempt = 0;; ++attempt) {
     dialled_.wait(lock, [this] { return address_ || is_closing_; });

@@ -15,6 +15,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 #endif
@@ -51,6 +52,15 @@ void switch_on(intptr_t handle, int level, int option) {
 }
 
 }  // namespace
+
+void wake_without_preempting() {
+#if defined(_WIN32)
+  SetThreadPriorityBoost(GetCurrentThread(), TRUE);
+#elif defined(SCHED_BATCH)
+  const sched_param unchanged{};
+  sched_setscheduler(0, SCHED_BATCH, &unchanged);  // Of this thread alone.
+#endif
+}
 
 std::optional<Address> Address::parse(std::string_view endpoint) {
   std::string text;

@@ -9,6 +9,10 @@
 
 namespace statecast {
 
+// For the calling thread. The system likes to run a woken thread at once on its waker's core, and
+// the game would then stand still while its update is encoded and sent.
+void wake_without_preempting();
+
 struct Address {
   std::string host;
   uint16_t port = 0;
