@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from ipaddress import ip_address
 from pathlib import Path
 
 import psutil
@@ -118,6 +120,8 @@ def cluster():
         environment = os.environ | {
             "HOME": str(home),
             "RAY_TMPDIR": str(home),
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "nowhere",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this means loopback.
@@ -143,11 +147,20 @@ def cluster():
 
 
 def end_tree(root):
-    family = [root, *root.children(recursive=True)]
+    family = [root, *root.children(recursive=True)] if root.poll() is None else []
     for process in family:
         with suppress(psutil.NoSuchProcess):
             process.kill()
     root.wait()
+
+
+def peers(nodes):
+    found = set()
+    for process in (each for node in nodes for each in node.children(recursive=True)):
+        with suppress(psutil.Error):
+            found.update(each.raddr.ip for each in process.net_connections() if each.raddr)
+    assert found
+    return {host.removeprefix("::ffff:") for host in found}
 
 
 def busy_workers(node):
@@ -168,5 +181,17 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(cluster, job, 
         while not all(busy := [busy_workers(node) for node in nodes]):
             assert process.poll() is None, "the two nodes never worked at once"
         busy[1][0].kill()
+        assert all(ip_address(host).is_loopback for host in peers(nodes))
         finish(process)
     assert files_in(tmp_path / "many") == alone(job, runs, tmp_path / "one")
+
+
+@pytest.mark.slow
+def test_a_clusters_token_that_was_left_out_is_asked_for_in_plain_words(cluster, runs, tmp_path):
+    address, environment, _ = cluster
+    environment = {name: value for name, value in environment.items() if name != "RAY_AUTH_TOKEN"}
+    arguments = [*arguments_of("replay", runs, tmp_path), "--ray", address]
+    command = [sys.executable, "-m", "statecast.cli.main", *arguments]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1 and "Traceback" not in result.stderr, result.stderr
+    assert "cannot join" in result.stderr and "token" in result.stderr

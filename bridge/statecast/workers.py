@@ -164,7 +164,7 @@ def _connect(address: str) -> Any:
         ) from None
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise StatecastError(f"cannot join the Ray cluster at {address}: {error}") from None
     return ray
 

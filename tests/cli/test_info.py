@@ -67,3 +67,11 @@ def test_latencies_are_those_that_the_game_was_given(tmp_path, monkeypatch, rest
     assert [(each["outcome"], each["count"]) for each in latency["outcomes"]] == [("event hit", 3)]
     assert found["dropped"]["frames_not_drawn"] == 80
     assert ("Caution" in run("info", writer.path).stdout) == restless
+
+
+def test_a_press_before_anything_has_a_course_is_counted_but_not_timed(tmp_path):
+    updates = [update_at(tick) for tick in range(8)]
+    updates[1].input.CopyFrom(codec.encode_input({"right": 1.0}))
+    updates[6].poses.CopyFrom(poses({1: cube(3)}))
+    found = info(record(tmp_path / "a.mcap", updates))
+    assert (found["presses"], found["latency"]["control_in_state"]) == ({"right": 1}, None)

@@ -30,6 +30,7 @@ class _Motion:
     """Tells when a box or the camera leaves the course that it was on."""
 
     def __init__(self) -> None:
+        self.ticks = 0
         self._keys: NDArray[np.uint64] = np.empty(0, np.uint64)
         self._poses: F32 = np.empty((0, 12), np.float32)
         self._velocities = self._poses
@@ -46,7 +47,7 @@ class _Motion:
             change = np.abs(velocities - self._velocities).max(axis=1)
             abrupt = change > _ABRUPT * self._recent + _LEAST_CHANGE
             self._recent = np.fmax(self._recent * np.float32(0.5 ** (step / _HALF_LIFE)), change)
-        self._poses, self._velocities = poses, velocities
+        self._poses, self._velocities, self.ticks = poses, velocities, self.ticks + 1
         return bool(abrupt.any())
 
     def _follow(self, keys: NDArray[np.uint64]) -> None:
@@ -93,6 +94,7 @@ class Responses:
         changed = {(each.id, a.name) for each in update.changes for a in each.attributes}
         fresh, self._changed = changed - self._changed, changed
         step = moment.time - last.time if last else 1.0
+        has_course = self._motion.ticks >= 2  # Before that, a later change would get the credit.
         answers = step > 0 and self._has_swerved(moment, step)
         answers |= any(not self._who or key in self._ids for key, _ in fresh)
         self.restless_ticks += answers
@@ -101,7 +103,7 @@ class Responses:
             for action, strength in moment.scene.input.items():
                 if strength and not last.scene.input.get(action):
                     self.presses[action] += 1
-                    self._open.append(_Press(action, moment.time))
+                    self._open.append(_Press(action, moment.time, answered=not has_course))
             outcomes = {f"event {event.name}" for event in update.events}
             outcomes |= {f"attribute {name}" for _, name in fresh}
             self._settle(moment, answers, outcomes | ({"despawn"} if update.despawns else set()))
