@@ -20,9 +20,10 @@ import pytest
 from statecast import StatecastError
 from statecast.workers import Workers
 from tests.cli.running import files_in, run
-from tests.godot.launching import free_port, is_alive
+from tests.godot.launching import is_alive
 from tests.recording.runs import busy_update, record
 
+ROOT = Path(__file__).parents[1]
 JOBS = {  # Arguments, and what is there while a worker is in the middle of a task.
     "replay": (["--size", "320x180", "--fps", "120", "-o", "{}/a.mp4"], "*.parts/.statecast-*"),
     "export": (["--size", "320x180", "--frames", "10", "-o", "{}/set"], "set/train/*"),
@@ -124,26 +125,14 @@ def cluster():
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "nowhere",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this means loopback.
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Or it finds its address by 8.8.8.8.
         }
-        port, nodes = free_port(), []
-        start = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--num-cpus=1"]
-        start += ["--node-ip-address=127.0.0.1", "--object-store-memory=80000000"]
-        start += ["--disable-usage-stats", "--min-worker-port=0", "--max-worker-port=0"]
-        start += ["--dashboard-agent-listen-port=0"]
-        head = ["--head", f"--port={port}", "--include-dashboard=false"]
-        for role in (head, [f"--address=127.0.0.1:{port}"]):
-            log = home / f"{len(nodes)}.log"
-            output = {"stdout": stack.enter_context(log.open("w")), "stderr": subprocess.STDOUT}
-            node = psutil.Popen(
-                [*start, *role], env=environment | {"PYTHONUNBUFFERED": "1"}, **output
-            )
-            stack.callback(end_tree, node)
-            nodes.append(node)
-            while "block forever" not in log.read_text():
-                assert node.poll() is None, log.read_text()
-                time.sleep(0.1)
-        yield f"127.0.0.1:{port}", environment, nodes
+        command = [sys.executable, "-m", "tests.ray_nodes"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        root = psutil.Popen(command, cwd=ROOT, env=environment, text=True, **pipes)
+        stack.callback(end_tree, root)
+        address, *raylets = root.stdout.readline().split()
+        yield address, environment, [psutil.Process(int(pid)) for pid in raylets]
 
 
 def end_tree(root):
@@ -151,7 +140,7 @@ def end_tree(root):
     for process in family:
         with suppress(psutil.NoSuchProcess):
             process.kill()
-    root.wait()
+    root.communicate()
 
 
 def peers(nodes):

@@ -22,7 +22,7 @@ from statecast.storage import Location
 PATH_BYTES = 2**20
 _ORBIT_SECONDS = 12.0
 _CIRCLE_OPTIONS = ("distance", "height", "angle", "seconds")
-_Number = Annotated[float, pydantic.Field(ge=-1e9, le=1e9)]
+_Number = Annotated[float, pydantic.Field(ge=-1e9, le=1e9, allow_inf_nan=False)]
 
 
 class Rig(Protocol):
@@ -150,7 +150,7 @@ def _read_flight(file: Location) -> Flight:
     try:
         # YAML reads JSON too, except for its tabs.
         listed = json.loads(data) if file.suffix == ".json" else yaml.safe_load(data)
-        waypoints = pydantic.TypeAdapter(list[Waypoint]).validate_python(listed)
+        waypoints = pydantic.TypeAdapter(list[Waypoint]).validate_python(listed or [])
     except pydantic.ValidationError as error:
         fault = error.errors(include_input=False)[0]
         number, *field = fault["loc"] or [None]
