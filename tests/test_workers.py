@@ -24,8 +24,8 @@ from tests.godot.launching import is_alive
 from tests.recording.runs import busy_update, record
 
 ROOT = Path(__file__).parents[1]
-JOBS = {  # Arguments, and what is there while a worker is in the middle of a task.
-    "replay": (["--size", "320x180", "--fps", "120", "-o", "{}/a.mp4"], "*.parts/.statecast-*"),
+JOBS = {  # Arguments, and what is there once the job is under way.
+    "replay": (["--size", "320x180", "--fps", "120", "-o", "{}/a.mp4"], "*.parts/*"),
     "export": (["--size", "320x180", "--frames", "10", "-o", "{}/set"], "set/train/*"),
 }
 
