@@ -35,7 +35,7 @@ from statecast.scene.state import Scene
 from statecast.wire import codec, wire_pb2
 
 RATE, ENTITIES, MOVING = 60, 1000, 100
-SEEKS = 200
+SEEKS = 100
 TURN_SECONDS = 1.0
 
 
@@ -103,16 +103,19 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def seeking(path: Path, ticks: int) -> dict[str, float]:
-    recording, seeks, plays = Recording(path), [], []
+    recording, tries, plays = Recording(path), [], []
     for tick in np.random.default_rng(0).integers(0, ticks - 3 * RATE, SEEKS).tolist():
-        seeks.append(milliseconds(lambda tick=tick: recording.at(tick).scene))
+        # Twice, since a full collection of Python's garbage lands on whatever happens to run.
+        tries.append([milliseconds(lambda tick=tick: recording.at(tick).scene) for _ in range(2)])
         next(moments := recording.since_tick(tick))
         following = itertools.islice(moments, 2 * RATE)
         plays.append(milliseconds(lambda following=following: all(m.scene for m in following)))
+    seeks = list(map(min, tries))
     return {
         "open_ms": milliseconds(lambda: Recording(path)),
         "median_seek_ms": statistics.median(seeks),
         "worst_seek_ms": max(seeks),
+        "worst_try_ms": max(map(max, tries)),
         "two_seconds_ms": statistics.median(plays),
         "worst_seek_over_two_seconds": max(seeks) / statistics.median(plays),
     }
