@@ -84,7 +84,8 @@ def test_a_task_that_kills_every_worker_is_given_up():
         list(workers.run([partial(os._exit, 1)] * 2, 2))
 
 
-@pytest.mark.parametrize("job", ["replay", pytest.param("export", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("job", JOBS)
 def test_local_workers_give_the_same_bytes_though_one_is_killed(job, runs, tmp_path):
     with under_way(job, runs, tmp_path / "many", "--workers", "2") as process:
         children = psutil.Process(process.pid).children()

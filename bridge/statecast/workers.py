@@ -79,7 +79,8 @@ class Workers:
         while True:
             try:
                 for task in itertools.islice(tasks, 2 * self._count - len(running)):
-                    running[place := Future()] = task  # It is kept even if the pool has broken.
+                    place: Future[Result | _Refusal] = Future()
+                    running[place] = task  # It is kept even if the pool has broken.
                     running[self._processes().submit(_guarded, task)] = task
                     del running[place]
                 if not running:

@@ -12,6 +12,7 @@ from statecast.chat.contract import Chat, ChatError, Message
 from statecast.chat.replies import json_in, printable
 from statecast.dataset.tables import Step
 from statecast.projector import Direction, Maps
+from statecast.scene.snapshot import Entity
 
 PICTURES = 4  # That the model is shown.
 _MOST = 6  # Of things in one slot.
@@ -52,7 +53,8 @@ class Sightings:
 
 def fill_slots(steps: Sequence[Step], sightings: Sightings) -> dict[str, Any]:
     """Of entities, it tells only what the camera saw."""
-    first, last = {}, {}
+    first: dict[int, Entity] = {}
+    last: dict[int, Entity] = {}
     for step in steps:
         last |= step.shot.scene.entities
     for step in reversed(steps):

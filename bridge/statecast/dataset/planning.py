@@ -118,7 +118,7 @@ def _clips_of(
             rate = f"{1 / spacing:.3g}"
             log.warning("%s has only %s pictures a second, so it is drawn", scan.recording, rate)
     stretches, cuts = stretches_of(scan, fps, pictured)
-    picks = []
+    picks: list[Pick] = []
     for stretch in stretches:
         clips, unused = cut_clips(scan, stretch, wishes.frames, order, pictured)
         picks, cuts = picks + clips, cuts + unused

@@ -87,7 +87,7 @@ class DataSet:
         return values
 
     def _file(self, clip: Row, name: str) -> Location:
-        return self.folder / clip["split"] / clip["clip"] / name
+        return self.folder / str(clip["split"]) / str(clip["clip"]) / name
 
 
 def _read_table(file: Location) -> Any:

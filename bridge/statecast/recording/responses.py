@@ -33,7 +33,7 @@ class _Motion:
         self.ticks = 0
         self._keys: NDArray[np.uint64] = np.empty(0, np.uint64)
         self._poses: F32 = np.empty((0, 12), np.float32)
-        self._velocities = self._poses
+        self._velocities: F32 = self._poses
         self._recent: F32 = np.empty(0, np.float32)
 
     def has_changed(self, parts: U32, poses: F32, camera: F32 | None, step: float) -> bool:
@@ -53,7 +53,7 @@ class _Motion:
     def _follow(self, keys: NDArray[np.uint64]) -> None:
         """What is new has no past, which NaN stands for."""
         rows, found = Lookup(self._keys).find(keys)
-        carried = []
+        carried: list[F32] = []
         for old in (self._poses, self._velocities, self._recent):
             carried.append(np.full((len(keys), *old.shape[1:]), np.nan, np.float32))
             carried[-1][found] = old[rows[found]]

@@ -135,7 +135,7 @@ def _looked_at(shot: Shot) -> F64:
     depth = Shot(shot.scene, shot.camera.resized(64, 64)).maps.depth
     seen = (part[np.isfinite(part)] for part in (depth[24:40, 24:40], depth))
     ahead = next((float(np.median(part)) for part in seen if part.size), 10.0)
-    return (shot.camera.world_from_camera @ np.array([0, 0, -ahead, 1]))[:3]
+    return np.asarray(shot.camera.world_from_camera[:3] @ [0, 0, -ahead, 1], np.float64)
 
 
 def _placed(lens: Camera, eye: F64, target: F64) -> Camera:

@@ -40,7 +40,7 @@ def plan_replay(
             raise InputError(f"no tick of {recording.location} has a camera for view {view}")
     for who in (*edits.hidden, *(who for who, _ in edits.categories)):
         first_sighting(recording, who)
-    opening = next(recording.since_index(found.first.index)).shot(found.first.view)
+    opening = next(recording.since_index(found.first.update)).shot(found.first.view)
     rigs = [read_rig(text, recording, opening, found.first.seconds) for text in cameras]
     viewpoints = (*(Viewpoint(rig=rig) for rig in rigs or [None]), *map(Viewpoint, views[1:]))
     return Replay(

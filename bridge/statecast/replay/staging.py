@@ -34,19 +34,19 @@ def stage(
 
     Previous poses and events reach back to the frame before, which for the first is `lead`.
     """
-    moments, editor = recording.since_index((lead or cues[0]).index), Editor(staging.edits)
+    moments, editor = recording.since_index((lead or cues[0]).update), Editor(staging.edits)
     ahead: list[Moment] = []  # From the present moment on, as far as they have been read.
     before, reached = None, -1
     for cue in [lead, *cues] if lead else cues:
         events: list[Event] = []
         cut_views: set[int] = set()
-        while not ahead or ahead[-1].index < max(cue.index, cue.towards):
+        while not ahead or ahead[-1].index < max(cue.update, cue.towards):
             ahead.append(next(moments))
         for moment in ahead:
-            if reached < moment.index <= cue.index:
+            if reached < moment.index <= cue.update:
                 events += moment.events
                 cut_views.update(view.id for view in moment.entry.update.views if view.cut)
-        ahead, reached = [each for each in ahead if each.index >= cue.index], cue.index
+        ahead, reached = [each for each in ahead if each.index >= cue.update], cue.update
         now, then = ahead[0], ahead[-1]
         scene, time = now.scene, now.state.time
         if cue.share:

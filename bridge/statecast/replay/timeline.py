@@ -17,7 +17,7 @@ _SAME_SECONDS = 1e-6
 class Cue(NamedTuple):
     """One frame."""
 
-    index: int  # Of its update.
+    update: int  # Its index.
     view: int
     seconds: float  # Into the recording.
     cut: bool
@@ -82,9 +82,9 @@ def _resampled(ticks: Iterator[Cue], start: float, fps: float) -> Iterator[Cue]:
     for following in itertools.chain(ticks, [None]):
         step = following.seconds - tick.seconds if following else max(step, 2 * _SAME_SECONDS)
         while (passed := start + count / fps - tick.seconds) < step - _SAME_SECONDS:
-            cue = Cue(tick.index, tick.view, start + count / fps, cut)
+            cue = Cue(tick.update, tick.view, start + count / fps, cut)
             if following and not following.cut and passed > _SAME_SECONDS:
-                cue = cue._replace(towards=following.index, share=passed / step)
+                cue = cue._replace(towards=following.update, share=passed / step)
             yield cue
             count, cut = count + 1, False
         if following:
