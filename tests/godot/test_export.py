@@ -1,6 +1,7 @@
 """From a key in real Godot to a row, a box and a picture in a data set."""
 
 import numpy as np
+import pytest
 
 from statecast.dataset import DataSet
 from tests.cli.running import run
@@ -48,6 +49,7 @@ script = SubResource("1")
 """
 
 
+@pytest.mark.slow
 def test_a_key_lines_up_with_its_state_and_its_picture_to_the_frame(playground, tmp_path):
     level, record = playground.folder / "keyed.tscn", tmp_path / "run.mcap"
     level.write_text(LEVEL % (PRESSED, PRESSED + 3, PRESSED))
