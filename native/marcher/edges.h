@@ -5,14 +5,20 @@
 
 STATECAST_KERNELS_BEGIN
 
-inline constexpr float kEdgeContrast = 0.06f;
-// A kit's frames are full of detail, so they spend their rays more sparingly.
-inline constexpr float kOutdoorContrast = 0.1f, kFaintContrast = 0.3f;
+// How far a pixel must stand out to get two more rays, and to get four.
+struct Contrasts {
+  float least, strong;
+};
+
+STATECAST_INLINE Contrasts contrasts_of(const Stage& stage) {
+  return stage.look->kit.outdoors() ? Contrasts{0.1f, 0.3f} : Contrasts{0.1f, 0.16f};
+}
 
 struct Edge {
   int x, y;
   bool faint;    // Two more rays do for it,
   bool upright;  // on either side of the edge.
+  bool in_sun;   // Like every pixel round it, so its rays need look for no shadow.
 
   STATECAST_INLINE int rays() const { return faint ? 2 : 4; }
 
@@ -53,6 +59,20 @@ struct Neighbourhood {
   }
 };
 
+// Whether all that was hit in the three by three pixels round each lies in full sun.
+STATECAST_INLINE Mask find_sunny(const Canvas& canvas, const Neighbourhood& n) {
+  Mask shaded{};
+  for (const int row : {n.up, 0, n.down}) {
+    const int32_t* parts = canvas.integers.at(Canvas::kPart, n.x, n.y) + row;
+    const float* sunlit = canvas.floats.at(Canvas::kSunlit, n.x, n.y) + row;
+    const auto at = [&](int column) {
+      return (load(parts + column) >= 0) & (load(sunlit + column) < 1.0f);
+    };
+    shaded |= (at(-1) & n.has_left) | at(0) | (at(1) & n.has_right);
+  }
+  return ~shaded;
+}
+
 // A kit's materials are filtered already, so only outlines and shadows' edges need more rays.
 STATECAST_INLINE Mask find_calm(const Stage& stage, const Canvas& canvas, const Neighbourhood& n) {
   const Mask filtered =
@@ -71,18 +91,20 @@ STATECAST_INLINE Mask find_calm(const Stage& stage, const Canvas& canvas, const 
 // but even slope of colour is not an edge.
 STATECAST_INLINE int find_edges(const Stage& stage, const Canvas& canvas, int x, int y, Mask wanted,
                                 Edge* edges) {
-  const bool outdoors = stage.look->kit.outdoors();
+  const auto [least, strong] = contrasts_of(stage);
   const Neighbourhood neighbourhood(canvas, x, y);
   const auto [across, bend] = neighbourhood.bend(canvas, Canvas::kLuma);
-  wanted &= bend > (outdoors ? float(kOutdoorContrast) : float(kEdgeContrast));
+  wanted &= bend > least;
   if (!any(wanted)) return 0;
-  const unsigned faint = outdoors ? bitmask(bend < kFaintContrast) : 0,
-                 upright = bitmask(across == bend);
+  const unsigned faint = bitmask(bend < strong), upright = bitmask(across == bend);
+  wanted &= ~find_calm(stage, canvas, neighbourhood);
+  if (!any(wanted)) return 0;
+  const unsigned in_sun = bitmask(find_sunny(canvas, neighbourhood));
   int count = 0;
-  for (unsigned left = bitmask(wanted & ~find_calm(stage, canvas, neighbourhood)); left;
-       left &= left - 1) {
+  for (unsigned left = bitmask(wanted); left; left &= left - 1) {
     const int lane = lowest_bit(left);
-    edges[count++] = {x + lane, y, bool(faint >> lane & 1), bool(upright >> lane & 1)};
+    edges[count++] = {x + lane, y, bool(faint >> lane & 1), bool(upright >> lane & 1),
+                      bool(in_sun >> lane & 1)};
   }
   return count;
 }
@@ -94,14 +116,16 @@ inline constexpr int kEdgeRays = std::max(kBundlePackets * kLanes, 4);
 STATECAST_INLINE void supersample(const Stage& stage, const Canvas& canvas,
                                   std::span<const Edge> edges) {
   float x[kEdgeRays + kLanes], y[kEdgeRays + kLanes], colors[3][kEdgeRays];
+  int32_t in_sun[kEdgeRays + kLanes];
   int count = 0;
   for (const Edge& edge : edges) {
     for (int ray = 0; ray < edge.rays(); ++ray, ++count) {
       const auto [across, down] = edge.place(ray);
-      x[count] = across, y[count] = down;
+      x[count] = across, y[count] = down, in_sun[count] = -edge.in_sun;
     }
   }
   store(x + count, splat(x[count - 1])), store(y + count, splat(y[count - 1]));
+  store(in_sun + count, splat(-1));
   const int squarings = int(*stage.look->lighting.edge_squarings);
   Bundle bundle;
   for (int first = 0; first < count; first += kBundlePackets * kLanes) {
@@ -110,7 +134,9 @@ STATECAST_INLINE void supersample(const Stage& stage, const Canvas& canvas,
       const F across = load(x + at), down = load(y + at);
       const PixelRect through{int(smallest_lane(across)), int(smallest_lane(down)),
                               int(largest_lane(across)) + 1, int(largest_lane(down)) + 1};
-      bundle.sights[bundle.count++].aim(stage, through, across, down);
+      Sight& sight = bundle.sights[bundle.count++];
+      sight.aim(stage, through, across, down);
+      sight.in_sun = load(in_sun + at);
     }
     trace(stage, stage.bins.tile_at(edges[0].x, edges[0].y), bundle);
     for (int i = 0; i < bundle.count; ++i) {

@@ -37,9 +37,10 @@ struct Sight {
   F3 face;  // The normal of a box or a triangle, in its part's axes and facing the ray. Not a
             // field's.
   I triangle;
+  Mask in_sun;  // Whatever they hit is known to lie in no cast shadow.
 
   STATECAST_INLINE void aim(const Stage& stage, PixelRect through, F across, F down) {
-    x = across, y = down, triangle = I{};
+    x = across, y = down, triangle = I{}, in_sun = Mask{};
     const Interval visible = visible_depths(stage.view, x, y);
     rays = rays_at(stage.rays, x, y), pixels = through;
     near = visible.near, far = depth = visible.far, part = splat(-1), face = F3{};

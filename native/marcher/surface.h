@@ -191,7 +191,7 @@ STATECAST_INLINE void orient(const Stage& stage, const Sight& sight, const Vanta
   sun.visibility = clamp(mul_add(dot(s.normal, splat(stage.daylight.to_sun)), 10.0f, 1.0f), 0, 1);
   sun.strength = stage.shadows ? eased(mul_add(at.depth, stage.shadow_a_metre, stage.shadow_at_eye))
                                : splat(1.0f);
-  sun.active = (sight.part >= 0) & (sun.strength > 0.0f);
+  sun.active = (sight.part >= 0) & (sun.strength > 0.0f) & ~sight.in_sun;
   sun.lift = select(marched, cast.voxel, mul_add(abs(at.depth), 5e-4f, 0.01f));
   // From this height, shadows too small to see do not sparkle.
   sun.lift = select(s.piece, max(0.7f * sun.lift, 0.4f * at.pixel), sun.lift);
