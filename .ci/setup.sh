@@ -1,5 +1,5 @@
 # Sourced by run and full. It needs root on Debian 12, and leaves the shell at the top of the
-# repository, with GODOT set and a scratch folder that is removed on exit.
+# repository, with a scratch folder that is removed on exit.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -17,9 +17,32 @@ enter_venv() {
     export PATH=$scratch/$1/bin:$PATH
 }
 
-# Installed first so that the extras accept it, and do not ask for a newer and far larger build.
-install_torch() {
+# Installs these requirements and Godot, side by side.
+install() {
+    step "Install"
+    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/statecast/godot
+    if [[ ${GODOT:-} ]]; then echo "$GODOT"; else tools/install-godot "$folder"; fi >"$scratch/godot" &
+    local unpacking=$!
+    enter_venv venv
+    # First, so that the extras accept it, and do not ask for a newer and far larger build.
     pip install --quiet torch==2.13.0
+    pip install --quiet "$@"
+    wait "$unpacking"
+    GODOT=$(<"$scratch/godot")
+    export GODOT
+    "$GODOT" --headless --version
+}
+
+# The linters use the time that the tests leave idle.
+lint_and_test() {
+    step "Test"
+    nice -n 19 bash .ci/lint >"$scratch/lint" 2>&1 &
+    local linting=$! status=0
+    pytest || status=1
+    step "Lint"
+    wait "$linting" || status=1
+    cat "$scratch/lint"
+    return $status
 }
 
 step "System packages"
@@ -31,8 +54,3 @@ packages=(
 )
 apt-get -qq update
 DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${packages[@]}" >/dev/null
-
-step "Godot"
-GODOT=${GODOT:-$(tools/install-godot "${XDG_CACHE_HOME:-$HOME/.cache}/statecast/godot")}
-export GODOT
-"$GODOT" --headless --version
