@@ -37,7 +37,9 @@ class ClipStream(IterableDataset[Sample]):
             raise InputError(f"there is no rank {rank} among {world_size} processes")
         self.data = DataSet(folder)
         self._clips = self.data.clips(split)
-        self._streams, self._state = tuple(streams), tuple(state)
+        self._streams = (streams,) if isinstance(streams, str) else tuple(streams)
+        self._state = (state,) if isinstance(state, str) else tuple(state)
+        self.data.check_state(self._state)
         self._shuffle, self._seed, self._rank, self._world_size = shuffle, seed, rank, world_size
         # Shared, so that it reaches a loader's persistent workers.
         self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()

@@ -7,7 +7,7 @@ import pytest
 from mcap.reader import make_reader
 
 from statecast import Client, Projector
-from statecast.recording import read_updates
+from statecast.recording import layout, read_updates
 from statecast.render.registry import parse_options
 from tests.service.rig import ANY_PORT, CAMERA, PATIENCE, cubes, serving
 
@@ -46,7 +46,8 @@ def test_a_signal_while_idle_ends_the_service_with_its_recording_whole(number, t
     assert (rgb[inside] != rgb[45, 0]).any(axis=1).all()
     assert [update.tick for update in read_updates(path)] == [0, 1, 2]
     with path.open("rb") as file:
-        assert make_reader(file).get_summary().statistics.message_count == 3
+        counts = make_reader(file).get_summary().statistics.channel_message_counts
+    assert counts[layout.CHANNELS[layout.UPDATES]] == 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")

@@ -152,6 +152,12 @@ def test_clips_are_balanced_in_each_split_and_no_recording_is_in_two(tmp_path):
         assert clip["events"] == {"ordinary": []}.get(clip["label"], [clip["label"].split(":")[0]])
 
 
+def test_a_copy_that_was_cut_short_is_left_out(busy, tmp_path):
+    short = record(tmp_path / "a.mcap", map(busy_update, range(20)))
+    data = export(short, busy, *MAPS, "--frames", 5, "--split", "1,0,1")
+    assert {clip["recording"] for clip in data.clips()} == {"busy.mcap"}
+
+
 @pytest.mark.parametrize("length", [1, 7, 25, 120])
 def test_clips_never_share_a_frame(tmp_path, length):
     labels = parse_labels(["won=0.1", "try=0.1"])
@@ -210,7 +216,9 @@ def test_torch_streams_each_clip_once_an_epoch(busy):
     from statecast_neural.clips import ClipStream
 
     names = [clip["clip"] for clip in export(busy, *MAPS, "--frames", 5).clips()]
-    stream = ClipStream("set", state=["7.health"])
+    with pytest.raises(StatecastError, match="helth"):
+        ClipStream("set", state=["7.health", "7.helth"])
+    stream = ClipStream("set", state="7.health")
     next(iter(stream))  # What this leaves in the process must not hold up one that is forked.
     batches = list(DataLoader(stream, batch_size=4, num_workers=2, timeout=60))
     assert sorted(name for batch in batches for name in batch["clip"]) == names

@@ -61,6 +61,7 @@ def fill_slots(steps: Sequence[Step], sightings: Sightings) -> dict[str, Any]:
         first |= step.shot.scene.entities
     seen = [key for key, _ in sightings.pixels.most_common()]
     names = {key: last[key].category or "thing" for key in seen}
+    counts = Counter(names.values())
     motions, changes = [], []
     for key in seen:
         ways = sightings.ways[key]
@@ -70,10 +71,15 @@ def fill_slots(steps: Sequence[Step], sightings: Sightings) -> dict[str, Any]:
         for name, value in last[key].attributes.items():
             if (old := first[key].attributes.get(name)) != value:
                 change = {"attribute": name, "from": old, "to": value}
+                if last[key].name and counts[names[key]] > 1:
+                    change["name"] = last[key].name
                 changes.append({"entity": key, "category": names[key], **change})
+    # What acts matters more than scenery, however small it is in the picture.
+    actors = {each["category"] for each in (*motions, *changes)}
+    told = sorted(counts, key=lambda name: name not in actors)[:_MOST]
     events = Counter(event.name for step in steps for event in step.shot.events)
     return {
-        "seen": dict(list(Counter(names.values()).items())[:_MOST]),
+        "seen": {name: count for name, count in counts.items() if name in told},
         "motions": motions[:_MOST],
         "camera": _camera_moves(steps),
         "input": sorted({name for step in steps for name, held in step.input.items() if held}),
@@ -96,7 +102,8 @@ def slot_caption(slots: Mapping[str, Any]) -> str:
         "Input": slots["input"],
         "Events": counted(slots["events"]),
         "Changes": [
-            f"{c['category']} {c['attribute']} from {shown(c['from'])} to {shown(c['to'])}"
+            f"{c.get('name', c['category'])} {c['attribute']} "
+            f"from {shown(c['from'])} to {shown(c['to'])}"
             for c in slots["changes"]
         ],
     }

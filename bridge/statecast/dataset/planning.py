@@ -74,9 +74,12 @@ def plan_clips(scans: Sequence[Scan], wishes: Wishes) -> Plan:
     for split in (split for split in SPLITS if split in splits.values()):
         pool = [pick for key in splits if splits[key] == split for pick in found[key]]
         picks[split] = balanced(pool, shares, wishes.seed)
-        for label in sorted(shares.keys() - {pick.label for pick in pool}):
+        for label in sorted(shares.keys() - {pick.label for pick in picks[split]}):
             what = "ordinary play" if label == ORDINARY else label
-            log.warning("the %s split has no clip of %s, so its other shares grow", split, what)
+            if any(pick.label == label for pick in pool):
+                log.warning("the %s split is too small for a share of %s to be a clip", split, what)
+            else:
+                log.warning("the %s split has no clip of %s, so its other shares grow", split, what)
     for report in reports:
         report["split"] = splits.get(report["digest"])
     return Plan(
@@ -91,13 +94,20 @@ def plan_clips(scans: Sequence[Scan], wishes: Wishes) -> Plan:
 
 def _distinct(scans: Sequence[Scan]) -> list[Scan]:
     """A copy in another split would leak."""
-    firsts: dict[str, Scan] = {}
+    ends = {end for scan in scans for end in scan.beginnings[-1:]}
+    holders: dict[int, Scan] = {}
+    for scan in sorted(scans, key=lambda each: -len(each.beginnings)):
+        for end in ends.intersection(scan.beginnings):
+            holders.setdefault(end, scan)
+    kept = []
     for scan in scans:
         for damage in scan.damage:
             log.warning("%s", damage)
-        if (first := firsts.setdefault(scan.digest, scan)) is not scan:
-            log.warning("%s repeats %s, and is left out", scan.recording, first.recording)
-    return list(firsts.values())
+        if scan.beginnings and (holder := holders[scan.beginnings[-1]]) is not scan:
+            log.warning("%s repeats %s, and is left out", scan.recording, holder.recording)
+        else:
+            kept.append(scan)
+    return kept
 
 
 def _usual_fps(scans: Sequence[Scan], pictured: bool) -> float:

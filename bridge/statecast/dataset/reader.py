@@ -1,5 +1,6 @@
 """Reads a data set's clips as arrays."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -85,6 +86,19 @@ class DataSet:
                     if isinstance(value, int | float):
                         values[row["frame"], column] = value
         return values
+
+    def check_state(self, names: Sequence[str]) -> None:
+        """Refuses a name that is a number in no clip, as a misspelt one would be."""
+        missing = list(names)
+        for clip in self.clips():
+            if not missing:
+                break
+            unknown = np.isnan(self.state(clip, missing)).all(axis=0)
+            missing = list(itertools.compress(missing, unknown))
+        if missing:
+            raise InputError(
+                f"no clip of {self.folder} has a number for {missing[0]!r:.80}, as WHO.ATTRIBUTE"
+            )
 
     def _file(self, clip: Row, name: str) -> Location:
         return self.folder / str(clip["split"]) / str(clip["clip"]) / name

@@ -36,6 +36,8 @@ class Scan:
 
     recording: Location
     digest: str = ""  # Of its updates, so that a copy is known under any name.
+    # Of the updates up to each, so that a copy is known even if it was cut short.
+    beginnings: "array[int]" = field(default_factory=lambda: array("Q"))
     indices: "array[int]" = field(default_factory=lambda: array("q"))
     times: "array[float]" = field(default_factory=lambda: array("d"))
     ticks: "array[int]" = field(default_factory=lambda: array("Q"))
@@ -79,6 +81,7 @@ def scan_recording(location: Location, view: int | None, labels: Sequence[Label]
     for index, entry in recording.entries():
         update = entry.update
         digest.update(update.SerializeToString(deterministic=True))
+        scan.beginnings.append(int.from_bytes(digest.digest()[:8]))
         scan.categories.update(spawn.category for spawn in update.spawns)
         scan.actions.update(action.name for action in update.input.actions)
         scan.events.update(event.name for event in update.events)

@@ -5,6 +5,7 @@ Where the pieces begin does not depend on who draws them, so neither does the re
 
 import hashlib
 import itertools
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ from statecast.replay.staging import Staging, stage
 from statecast.replay.timeline import Cue, Span, Survey, cues
 from statecast.storage import Location
 from statecast.workers import Workers
+
+log = logging.getLogger(__name__)
 
 PIECE_FRAMES = 120
 _LONGEST_FRAME = 3600.0  # Seconds.
@@ -94,6 +97,8 @@ def run_replay(replay: Replay, workers: Workers, advance: Advance = lambda _: No
             folder.remove()
         raise
     folder.remove()
+    if absolute.is_stills and (stale := absolute.still(replay.survey.frames)).exists():
+        log.warning("%s and any later frames are left from an earlier run", stale)
     return kept
 
 

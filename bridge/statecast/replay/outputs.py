@@ -100,7 +100,9 @@ class Output:
                 file.writelines(path.read_bytes() for path, _ in fetched())
                 file.write(gif.ENDING)
 
+    def still(self, number: int) -> Location:
+        return self.file.parent / _NUMBER.sub(lambda found: found[0] % number, self.file.name)
+
     def _write_still(self, number: int, rgb: U8) -> None:
-        name = _NUMBER.sub(lambda found: found[0] % number, self.file.name)
-        with (self.file.parent / name).output() as partial:
+        with self.still(number).output() as partial:
             Image.fromarray(rgb).save(partial, quality=95, compress_level=3)

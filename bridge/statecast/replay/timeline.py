@@ -54,7 +54,8 @@ def survey(recording: Recording, span: Span) -> Survey:
         first, last, frames = first or cue, cue, frames + 1
     if first is None:
         whose = "a camera" if span.view is None else f"a camera for view {span.view}"
-        when = "" if replace(span, view=None, fps=None) == Span() else " in that time"
+        is_whole = replace(span, view=None, fps=None) == Span()
+        when = "" if is_whole else f" in that time; it lasts {recording.last.time:.2f} s"
         raise InputError(f"no tick of {recording.location} has {whose}{when}")
     usual = min(max(round(1 / steps.quantile(0.5), 2), 1.0), 240.0) if steps else 30.0
     return Survey(first, frames, span.fps or usual)
