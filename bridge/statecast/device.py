@@ -117,5 +117,7 @@ class DeviceArray:
 
 def _checked(device: DeviceName) -> DeviceName:
     if device not in get_args(DeviceName):
-        raise InputError(f"a device is one of {get_args(DeviceName)}, not {device!r}")
+        raise InputError(
+            f"a device is one of {get_args(DeviceName)}, not {device!r}; `compile` uses the CPU"
+        )
     return device

@@ -39,7 +39,7 @@ def test_the_key_steps_through_figures_the_wipe_and_every_map(game):
         press(game)
         pattern = r"[1-9]\d* frames a second, \d+ ms late"
         rig.until(lambda: re.search(pattern, game.run(CAPTION)), 30)
-        assert (game.screenshot()[170, :100] != BROWN).all()
+        assert (game.screenshot()[170, :100] != BROWN).any(axis=1).all()
         press(game)
         until_top_is(game, SKY, BROWN)
         for name in MAP_NAMES:

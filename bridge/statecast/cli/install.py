@@ -7,7 +7,9 @@ import typer
 
 
 def install(
-    game: Annotated[Path, typer.Argument(help="The folder of a Godot 4 or Unreal 5 project.")],
+    game: Annotated[
+        Path, typer.Argument(help="A Godot 4 or Unreal 5 project's folder, or a .uproject.")
+    ],
 ) -> None:
     """Put the add-on into a game and enable it."""
     from statecast.godot.addon import install_addon

@@ -73,10 +73,18 @@ def renderer_options(
     given = {
         name: value for name, value in {"prompt": prompt, **flags}.items() if value is not None
     }
-    return parse_options(texts or []) | given
+    options = parse_options(texts or [])
+    for name in given.keys() & options.keys():
+        if given[name] != options[name]:
+            raise InputError(f"--{name.replace('_', '-')} and --option {name} disagree; give one")
+    return options | given
 
 
 def refuse_unused(renderers: Collection[str], prompt: str | None, model: "ModelChoice") -> None:
     """Otherwise a forgotten --renderer shows the plain look, with no word of why."""
-    if (prompt is not None or model != type(model)()) and set(renderers) <= {"look", "maps"}:
+    if not set(renderers) <= {"look", "maps"}:
+        return
+    if model.device is not None:
+        raise InputError("--device is for a diffusion model; a look takes --option device=cuda")
+    if prompt is not None or model != type(model)():
         raise InputError("--prompt, --model and their like need --renderer diffusion or video")

@@ -22,7 +22,8 @@ def target_fps_of(options: Mapping[str, Value]) -> float:
     given = options.get("target_fps", 0)
     if isinstance(given, bool | str) or not (given == 0 or 1 <= given <= MOST_FPS):
         raise InputError(
-            f"the target frame rate is from 1 to {MOST_FPS:,}, or 0 for none, not {given!r:.80}"
+            f"the target frame rate is a number from 1 to {MOST_FPS:,}, or 0 for none, "
+            f"not {given!r:.80}"
         )
     return given
 

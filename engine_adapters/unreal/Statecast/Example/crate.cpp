@@ -29,7 +29,10 @@ int main() {
   }
 
   const auto frame = client.frame();
-  std::puts(frame ? "writing crate.ppm" : "no frame came: is `statecast serve` running?");
-  if (frame) std::ofstream("crate.ppm", std::ios::binary) << "P6 640 360 255\n" << frame->pixels;
-  return frame ? 0 : 1;
+  if (!frame) {
+    std::fprintf(stderr, "no frame came from `statecast serve` at %s\n", options.endpoint.c_str());
+    return 1;
+  }
+  std::puts("writing crate.ppm");
+  std::ofstream("crate.ppm", std::ios::binary) << "P6 640 360 255\n" << frame->pixels;
 }
