@@ -63,12 +63,12 @@ def _shares(sight: Sight) -> Counter[str]:
         entity = scene.entities.get(int(ids[index]))
         noun = words_of(scene.boxes.category_names[categories[index]])[-_MOST_WORDS:]
         if noun:
-            state = _state_words(entity.attributes) if entity else []
+            state = state_words(entity.attributes) if entity else []
             shares[" ".join([*state[:_MOST_WORDS], *noun])] += sizes[index]
     return shares
 
 
-def _state_words(attributes: Mapping[str, Value]) -> list[str]:
+def state_words(attributes: Mapping[str, Value]) -> list[str]:
     words = []
     for name, value in sorted(attributes.items()):
         key = " ".join(word for word in words_of(name) if word != "is")

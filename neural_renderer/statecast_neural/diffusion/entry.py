@@ -10,7 +10,8 @@ from statecast.errors import StatecastError
 from statecast.media.pictures import read_photo
 from statecast.render.contract import Renderer, RendererConfig, Stream
 from statecast.scene.snapshot import Value
-from statecast_neural.diffusion.options import NAMES, parse
+from statecast_neural.branch.file import read_settings
+from statecast_neural.diffusion.options import NAMES, Options, parse
 from statecast_neural.look import renderer as looks
 
 if TYPE_CHECKING:
@@ -56,8 +57,8 @@ def load_diffusion(config: RendererConfig) -> DeferredRenderer:
 
         return DiffusionRenderer(load_painter(plan), look, reference)
 
-    is_clay = config.look is None and plan.layout != "pixel"
-    defaults = {"strength": _CLAY_STRENGTH} if is_clay else {}
+    is_clay = config.look is None and plan.layout != "pixel" and not plan.branch
+    defaults = {"strength": _CLAY_STRENGTH} if is_clay else _as_trained(plan, config.options)
     return DeferredRenderer(build, {**defaults, **config.options})
 
 
@@ -75,7 +76,19 @@ def load_video(config: RendererConfig) -> DeferredRenderer:
 
         return VideoRenderer(_shared(plan, VacePainter), look, reference)
 
-    return DeferredRenderer(build, config.options)
+    return DeferredRenderer(build, {**_as_trained(plan, config.options), **config.options})
+
+
+def _as_trained(plan: "Plan", given: Mapping[str, Value]) -> dict[str, Value]:
+    """The options with which a branch was trained."""
+    if not plan.branch:
+        return {}
+    settings = read_settings(plan.branch)
+    options: dict[str, Value] = {"prompt": settings.prompt, "describe": False}
+    if settings.frames > 1 and not {"chunk", "overlap"} & given.keys():
+        overlap = min(Options.overlap, 1 + settings.frames // 8 * 4)
+        options |= {"chunk": settings.frames, "overlap": overlap}
+    return options
 
 
 def load_painter(plan: "Plan") -> "Painter":
@@ -97,6 +110,10 @@ def require_extra() -> None:
 def _shared(plan: "Plan", make: Callable[["Plan"], Any]) -> Any:
     from statecast_neural.diffusion.weights import loading
 
+    if plan.branch:
+        from statecast_neural.branch.painters import load_steered
+
+        make = load_steered
     with loading(plan.model):
         painter = _painters[plan] = _painters.get(plan) or make(plan)
     return painter

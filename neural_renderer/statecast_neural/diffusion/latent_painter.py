@@ -1,6 +1,7 @@
 """Stable Diffusion 1.5, 2 and XL, through diffusers' image-to-image pipelines."""
 
 import logging
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,9 +15,9 @@ from statecast.errors import InputError
 from statecast_neural.diffusion import weights
 from statecast_neural.diffusion.faults import check_finite
 from statecast_neural.diffusion.painter import Commission, Traits, side_of
-from statecast_neural.diffusion.plan import Plan
+from statecast_neural.diffusion.plan import Plan, is_distilled
 from statecast_neural.diffusion.sampler import Sampler
-from statecast_neural.diffusion.source import Config, Source
+from statecast_neural.diffusion.source import Source
 from statecast_neural.diffusion.weights import Network
 from statecast_neural.inference.modules import accelerate
 
@@ -42,10 +43,10 @@ class LatentPainter:
     def __init__(self, plan: Plan) -> None:
         device = weights.choose_device(plan.device)
         self.pipeline = _assemble(plan, device)
-        unet = self.pipeline.unet
+        self.unet = unet = self.pipeline.unet
         self._guidance_width: int | None = unet.config.time_cond_proj_dim
         schedule = plan.scheduler.read("scheduler_config.json")
-        distilled = bool(self._guidance_width) or _is_distilled(schedule)
+        distilled = bool(self._guidance_width) or is_distilled(schedule)
         self._sampler = self.pipeline.scheduler = Sampler(schedule, distilled=distilled)
         self._weights = [control.weight for control in plan.controls]
         self._embed = lru_cache(64)(self._encode_prompt)
@@ -80,7 +81,7 @@ class LatentPainter:
             arguments["control_image"] = [control[None] for control in commission.controls]
             arguments["controlnet_conditioning_scale"] = self._weights
         (latents, *_) = self.pipeline(
-            image=self._encode(commission.start),
+            image=self.encode(commission.start),
             strength=1.0,  # Of the sampler's schedule, which starts at the true strength.
             num_inference_steps=steps,
             guidance_scale=guidance,
@@ -91,7 +92,20 @@ class LatentPainter:
         dtype = self.pipeline.unet.dtype
         return check_finite(self._decode(check_finite(latents, dtype)), dtype)
 
-    def _encode(self, picture: Tensor) -> Tensor:
+    def unet_inputs(self, prompt: str, shape: Sequence[int]) -> dict[str, Any]:
+        """What the pipeline gives the U-Net with unguided pictures of `shape` (B, 3, H, W)."""
+        (count, _, height, width), embeddings = shape, self._embed(prompt, "", False)
+        text = embeddings["prompt_embeds"]
+        inputs: dict[str, Any] = {"encoder_hidden_states": text.expand(count, -1, -1)}
+        if (pooled := embeddings.get("pooled_prompt_embeds")) is not None:
+            sizes = text.new_tensor([[height, width, 0, 0, height, width]] * count)
+            inputs["added_cond_kwargs"] = {
+                "text_embeds": pooled.expand(count, -1),
+                "time_ids": sizes,
+            }
+        return inputs
+
+    def encode(self, picture: Tensor) -> Tensor:
         """The posterior's mode. A sample of it would flicker."""
         vae = self.pipeline.vae
         encoded = vae.encode((2 * picture[None] - 1).to(vae.dtype))
@@ -123,15 +137,8 @@ class LatentPainter:
         return args, {**kwargs, "timestep_cond": embedding}
 
 
-def _is_distilled(schedule: Config) -> bool:
-    """Turbo models are known only by where their schedule puts its steps."""
-    predicts_noise = schedule.get("prediction_type", "epsilon") == "epsilon"
-    is_turbo = predicts_noise and schedule.get("timestep_spacing") == "trailing"
-    return is_turbo or schedule.get("_class_name") in ("LCMScheduler", "TCDScheduler")
-
-
 def _assemble(plan: Plan, device: torch.device) -> Any:
-    dtype, model = weights.precision(device), plan.model
+    dtype, model = weights.precision_for(plan, device), plan.model
     networks = {
         "unet": Network(diffusers.UNet2DConditionModel, plan.denoiser, dtype),
         "vae": _vae(plan, device),
@@ -153,7 +160,8 @@ def _assemble(plan: Plan, device: torch.device) -> Any:
     for index, net in enumerate(nets):
         networks[f"control {index}"] = Network(diffusers.ControlNetModel, net, dtype)
     loaded = weights.load_networks(networks, device, allow_pickle=plan.allow_pickle)
-    accelerate(loaded["unet"], "the U-Net")
+    if not plan.is_steered:
+        accelerate(loaded["unet"], "the U-Net")
     accelerate(loaded["vae"].encoder, "the encoder")
     accelerate(loaded["vae"].decoder, "the decoder")
     for index in range(len(nets)):

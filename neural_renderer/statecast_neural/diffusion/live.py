@@ -9,6 +9,7 @@ from torch import Tensor
 from statecast.arrays import U8
 from statecast.render.contract import Frame, Shot
 from statecast.scene.snapshot import Value
+from statecast_neural.branch.slots import Slots
 from statecast_neural.controls.renderer import open_encoder
 from statecast_neural.controls.sight import Sight, observe
 from statecast_neural.diffusion import noise
@@ -55,6 +56,7 @@ class DiffusionStream:
 
     def reset(self) -> None:
         self._memory, self._caption = Memory(), Captioner()
+        self._slots = Slots(self._traits.slots, self._options.seed) if self._traits.slots else None
         self._grade: Callable[[U8], U8] | None = None
         self._encoders = [open_encoder(name, self._options.white) for name in self._traits.controls]
 
@@ -84,7 +86,7 @@ class DiffusionStream:
 
     def _paint(self, sight: Sight, start: Tensor, surface: Surface | None) -> Tensor:
         options, traits = self._options, self._traits
-        steps = options.steps_or(traits.steps)
+        steps, size = options.steps_or(traits.steps), (start.shape[2], start.shape[1])
         commission = Commission(
             start,
             controls=[self._upload(encode(sight)) for encode in self._encoders],
@@ -94,6 +96,7 @@ class DiffusionStream:
             strength=options.strength or traits.strength,
             steps=steps,
             guidance=options.guidance or traits.guidance,
+            guide=self._slots.guide_for(sight.shot, size, traits.span) if self._slots else None,
         )
         return self._painter.paint(commission).clamp(0, 1)
 

@@ -8,10 +8,11 @@ import torch
 from diffusers import UNet2DModel
 from torch import Tensor
 
+from statecast_neural.branch.cells import Guide
 from statecast_neural.diffusion.faults import check_finite
 from statecast_neural.diffusion.plan import Plan
 from statecast_neural.diffusion.sampler import Sampler
-from statecast_neural.diffusion.weights import Network, choose_device, load_networks, precision
+from statecast_neural.diffusion.weights import Network, choose_device, load_networks, precision_for
 from statecast_neural.inference.modules import accelerate
 
 
@@ -27,6 +28,7 @@ class Traits:
     strength: float
     steps: int
     guidance: float = 1.0
+    slots: int = 0  # For identities, if a branch steers it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class Commission:
     strength: float
     steps: int
     guidance: float
+    guide: Guide | None = None  # For a painter with slots.
 
 
 class Painter(Protocol):
@@ -57,9 +60,10 @@ class PixelPainter:
 
     def __init__(self, plan: Plan) -> None:
         device = choose_device(plan.device)
-        network = Network(UNet2DModel, plan.denoiser, precision(device))
+        network = Network(UNet2DModel, plan.denoiser, precision_for(plan, device))
         self.unet = load_networks({"": network}, device, allow_pickle=plan.allow_pickle)[""]
-        accelerate(self.unet, "the U-Net")
+        if not plan.is_steered:
+            accelerate(self.unet, "the U-Net")
         schedule = plan.scheduler.read("scheduler_config.json")
         self._sampler = Sampler(schedule, distilled=False, clips=True)
         self.traits = Traits(

@@ -4,13 +4,14 @@ It reads only configuration files, so a mistake is told before torch or any weig
 """
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from statecast import limits
 from statecast.errors import InputError
 from statecast.render.contract import ModelChoice
+from statecast_neural.branch.file import is_branch, read_settings
 from statecast_neural.controls.renderer import parse_control
 from statecast_neural.diffusion.presets import (
     FAMILIES,
@@ -58,9 +59,57 @@ class Plan:
     gpu_vae: Source | None = None  # Taken instead on a GPU, if it can be had.
     device: str | None = None
     allow_pickle: bool = False
+    branch: Path | None = None  # It takes the place of the controls.
+    trains: bool = False
+
+    @property
+    def is_steered(self) -> bool:
+        """Then hooks reach into the denoiser, so TensorRT cannot stand in for it."""
+        return self.trains or self.branch is not None
+
+
+def plan_backbone(choice: ModelChoice) -> Plan:
+    """A model with no controls, for a branch to steer. It may paint pictures or video."""
+    name = _located(choice.name or "")
+    if "/" not in name and not Path(name).is_dir():
+        raise InputError(f"a branch's model is a folder or a repository, not {name!r}")
+    if _class_of(_read_index(Source(name)), "transformer"):
+        return replace(plan_video(choice), controls=())
+    plan = plan_images(replace(choice, controls=("none",)))
+    schedule = plan.scheduler.read("scheduler_config.json")
+    if plan.layout != "pixel" and (
+        is_distilled(schedule) or plan.denoiser.read().get("time_cond_proj_dim")
+    ):
+        raise InputError(f"{plan.model} is distilled, and training a branch would undo that")
+    return replace(plan, gpu_vae=None)
+
+
+def is_distilled(schedule: Config) -> bool:
+    """Turbo models are known only by where their schedule puts its steps."""
+    predicts_noise = schedule.get("prediction_type", "epsilon") == "epsilon"
+    is_turbo = predicts_noise and schedule.get("timestep_spacing") == "trailing"
+    return is_turbo or schedule.get("_class_name") in ("LCMScheduler", "TCDScheduler")
+
+
+def _plan_branch(choice: ModelChoice, *, video: bool) -> Plan:
+    if len(choice.controlnets) > 1 or choice.controls:
+        raise InputError("a trained branch takes no --control, and no other --controlnet")
+    path = Path(_located(choice.controlnets[0]))
+    settings = read_settings(path)
+    if (settings.layout == "vace") != video:
+        raise InputError(f"{path} is for --renderer {'diffusion' if video else 'video'}")
+    presets = VIDEO_PRESETS if video else IMAGE_PRESETS
+    preset = _preset(choice, presets) if choice.name else Preset(settings.backbone)
+    vae = choice.vae or preset.vae
+    plan = plan_backbone(replace(choice, name=preset.model, controlnets=(), vae=vae))
+    if plan.layout != settings.layout:
+        raise InputError(f"{path} was trained on {settings.backbone}, and not on {plan.model}")
+    return replace(plan, branch=path)
 
 
 def plan_images(choice: ModelChoice) -> Plan:
+    if any(map(is_branch, choice.controlnets)):
+        return _plan_branch(choice, video=False)
     preset = _preset(choice, IMAGE_PRESETS)
     model = Source(preset.model)
     index = _read_index(model)
@@ -93,6 +142,8 @@ def plan_images(choice: ModelChoice) -> Plan:
 
 
 def plan_video(choice: ModelChoice) -> Plan:
+    if any(map(is_branch, choice.controlnets)):
+        return _plan_branch(choice, video=True)
     model = Source(_preset(choice, VIDEO_PRESETS).model)
     if choice.controlnets or choice.vae or len(choice.controls) > 1:
         raise InputError("a video model takes one --control, and no --controlnet or --vae")

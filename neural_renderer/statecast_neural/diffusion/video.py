@@ -13,18 +13,20 @@ from statecast.arrays import F32, U8
 from statecast.render.contract import Frame, Shot
 from statecast.scene.camera import Camera
 from statecast.scene.snapshot import Snapshot, Value
+from statecast_neural.branch.cells import Guide
+from statecast_neural.branch.slots import Slots
 from statecast_neural.controls.renderer import open_encoder
 from statecast_neural.controls.sight import Sight, observe
 from statecast_neural.diffusion.canvas import canvas_size, resized, to_frame
 from statecast_neural.diffusion.caption import Captioner, digest, state_digest
 from statecast_neural.diffusion.options import Options, parse
-from statecast_neural.diffusion.vace import Chunk, VacePainter
+from statecast_neural.diffusion.vace import Chunk, VideoPainter, blank
 from statecast_neural.look.renderer import LookRenderer
 
 
 @dataclass(frozen=True, eq=False)
 class VideoRenderer:
-    painter: VacePainter
+    painter: VideoPainter
     look: LookRenderer
     reference: U8 | None = None
 
@@ -64,7 +66,10 @@ class VideoStream:
         self._anchor: _Anchor | None = None
         self._size, self._chunks = (0, 0), 0
         self._caption = Captioner()
-        self._encode = open_encoder(self._painter.control.name, self._options.white)
+        control, options = self._painter.control, self._options
+        self._encode = open_encoder(control.name, options.white) if control else None
+        self._slots = None if control else Slots(self._painter.slots, options.seed)
+        self._guides: list[Guide] = []  # For a branch: of the tail, and then of those waiting.
 
     def push(self, shot: Shot) -> list[Frame]:
         resolution = self._options.resolution or self._painter.resolution
@@ -73,8 +78,13 @@ class VideoStream:
         if size != self._size:
             frames, self._size = self.flush(), size
             self._tail = [resized(rgb, size) for rgb in self._tail]
+            if self._slots:  # The tail's maps cannot be resized.
+                self._tail, self._guides = [], []
         self._sight = sight = observe(self._look, shot, size)
-        self._waiting.append(_Waiting(shot.tick, shot.camera, self._encode(sight), sight.depth))
+        control = self._encode(sight) if self._encode else blank(size)
+        self._waiting.append(_Waiting(shot.tick, shot.camera, control, sight.depth))
+        if self._slots:
+            self._guides.append(self._slots.guide_for(shot, size, self._painter.span))
         if len(self._tail) + len(self._waiting) == self._options.chunk:
             frames += self.flush()
         return frames
@@ -90,15 +100,18 @@ class VideoStream:
         if reference is None and self._anchor:
             reference = self._anchor.rgb
         controls = [each.control for each in waiting]
-        controls += controls[-1:] * ((1 - len(self._tail) - len(controls)) % 4)
+        padding = (1 - len(self._tail) - len(controls)) % 4
+        controls += controls[-1:] * padding
+        guides = self._guides + self._guides[-1:] * padding
         prompt = self._caption(options.prompt, sight) if options.describe else options.prompt
         seed, self._chunks = digest(f"{options.seed} {self._chunks}"), self._chunks + 1
-        chunk = Chunk(self._tail, controls, reference, prompt, seed)
+        chunk = Chunk(self._tail, controls, reference, prompt, seed, guides)
         painted = self._painter.paint(chunk, options)[: len(waiting)]
 
         self._tail = [*self._tail, *painted][-options.overlap :]
         # A latent frame holds four pictures after the first, and is kept or painted whole.
         self._tail = self._tail[(len(self._tail) - 1) % 4 :]
+        self._guides = self._guides[-len(self._tail) :]
         if self._anchor is None:
             shown = np.unique(scene.boxes.ids[sight.rows]).tolist()
             self._anchor = _Anchor(painted[-1], _states(scene, shown))

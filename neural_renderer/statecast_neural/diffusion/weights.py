@@ -16,6 +16,7 @@ import transformers
 
 from statecast.errors import StatecastError
 from statecast_neural.diffusion.faults import ModelError, is_out_of_memory, within_memory
+from statecast_neural.diffusion.plan import Plan
 from statecast_neural.diffusion.source import Source, first_line
 from statecast_neural.torch_device import choose_device as choose_device
 
@@ -37,6 +38,11 @@ class Network:
 
 def precision(device: torch.device, half: torch.dtype = torch.float16) -> torch.dtype:
     return torch.float32 if device.type == "cpu" else half
+
+
+def precision_for(plan: Plan, device: torch.device) -> torch.dtype:
+    """Gradients would vanish in float16."""
+    return precision(device, torch.bfloat16 if plan.trains else torch.float16)
 
 
 def free_bytes(device: torch.device) -> int:

@@ -1,0 +1,1 @@
+"""A trainable branch that steers a frozen diffusion model by the control maps."""
