@@ -20,6 +20,7 @@ from statecast.cli.names import names
 from statecast.cli.play import play
 from statecast.cli.replay import replay
 from statecast.cli.serve import serve
+from statecast.cli.train import train
 from statecast.errors import StatecastError
 
 app = typer.Typer(
@@ -76,6 +77,7 @@ for _command in (
 ):
     app.command()(_command)
 app.command("eval")(evaluate)
+app.add_typer(train, name="train")
 
 
 def main() -> None:

@@ -38,7 +38,9 @@ Controls = Annotated[
 ControlNets = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="NAME", rich_help_panel=PANEL, help="A ControlNet for each --control, in order; or a branch from `train control`.",
+        metavar="NAME",
+        rich_help_panel=PANEL,
+        help="A ControlNet for each --control, in order; or a branch from `train control`.",
     ),
 ]
 Vae = Annotated[

@@ -60,9 +60,7 @@ def cells_of_shot(shot: Shot, size: tuple[int, int], span: int) -> Cells:
     return pool(maps, (width, height), {key: scene.entities[key].attributes for key in seen})
 
 
-def pool(
-    maps: Maps, size: tuple[int, int], attributes: Mapping[int, Mapping[str, Value]]
-) -> Cells:
+def pool(maps: Maps, size: tuple[int, int], attributes: Mapping[int, Mapping[str, Value]]) -> Cells:
     """`size` is the cells across and down. The maps may have any size."""
     width, height = size
     keys = maps.identity.astype(np.int64) << 31 | maps.semantic.astype(np.int64) << 3

@@ -114,7 +114,9 @@ def check(recipe: Recipe) -> Course:
         "learning_rate": recipe.learning_rate or (5e-5 if is_video else 2e-3),
         "seed": recipe.seed,
     }
-    course = Course(recipe, data, replace(plan, trains=True), file.settings_of(fields, "the branch"))
+    course = Course(
+        recipe, data, replace(plan, trains=True), file.settings_of(fields, "the branch")
+    )
     if recipe.checkpoint.exists():
         resolution = recipe.resolution or file.read_settings(recipe.checkpoint).resolution
         course.check_resumes(course.settings.model_copy(update={"resolution": resolution}))
