@@ -62,7 +62,7 @@ def test_video_chunks_have_the_maps_of_the_frames_that_they_follow(stirred, monk
     paint = steered.paint
     monkeypatch.setattr(steered, "paint", lambda c, o: chunks.append(c) or paint(c, o))
     shots = [soldier(tick=tick, alive=tick != 4) for tick in range(7)]
-    shots.append(soldier(tick=7, view=camera(size=(128, 32))))
+    shots.append(soldier(tick=7, view=camera(size=(128, 32)), alive=True))
     stream = renderer.open_stream({"steps": 1})
     frames = [frame for each in shots for frame in stream.push(each)] + stream.flush()
     assert [frame.tick for frame in frames] == list(range(8))

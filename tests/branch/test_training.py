@@ -56,9 +56,9 @@ def test_a_new_branch_changes_nothing(start, name):
     training = start(name)
     examples = [replace(training.examples.drawn(0), maps=maps) for maps in (file.MAPS, ())]
     with torch.no_grad():
-        shown, hidden = training.backbone.losses(training.branch, examples).errors
+        shown, hidden = training.backbone.losses(training.branch, examples).errors.tolist()
         assert shown == pytest.approx(hidden, rel=1e-6)
-        shown, hidden = training.backbone.losses(stir(training.branch), examples).errors
+        shown, hidden = training.backbone.losses(stir(training.branch), examples).errors.tolist()
         assert shown != pytest.approx(hidden, rel=1e-4)
 
 

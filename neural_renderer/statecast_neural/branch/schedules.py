@@ -20,9 +20,9 @@ class Problem:
 
 
 class Diffusion:
-    """Errors are weighted as if the model predicted v (Salimans and Ho, "Progressive Distillation").
+    """Errors are weighted as if the model predicted v, which gives every noise level its say.
 
-    An error in predicted noise all but vanishes at high noise, which is where things are placed.
+    An error in predicted noise all but vanishes at high noise, where things are placed.
     """
 
     def __init__(self, plan: Plan) -> None:

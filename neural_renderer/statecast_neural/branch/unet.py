@@ -1,4 +1,4 @@
-"""A branch for a U-Net, after Zhang et al., "Adding Conditional Control to Text-to-Image Diffusion".
+"""A branch for a U-Net, after Zhang et al., "Adding Conditional Control" (arXiv 2302.05543).
 
 As in a ControlNet, layers that start at zero add to the skip connections. But no copy of the
 encoder is trained: at each level a small network reads the maps beside the backbone's own features.
@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from statecast_neural.branch.embedding import CHANNELS
 
-_GROUPS = 8
+_GROUPS = 4
 _GENTLE = 0.3  # So that the last layers can share the others' learning rate.
 _INPUTS = ("hidden_states", "res_hidden_states_tuple", "temb")  # Of a block of the decoder.
 
