@@ -1,11 +1,6 @@
 """A branch on disk: safetensors, with its settings as JSON in the header. It needs no torch.
 
-| Tensors | Are |
-|---|---|
-| `embedding.*`, `network.*` | The weights |
-| `vocabulary` | A unit vector for each of the settings' `phrases` |
-| `fingerprint` | A few values from each tensor of the backbone's denoiser |
-| `optimizer.*` | Only in a checkpoint, which plays like any other branch |
+The format is in docs/control-branch.md.
 """
 
 import json
