@@ -116,9 +116,25 @@ def control(
     from statecast_neural.branch.recipe import Recipe, check
 
     recipe = Recipe(
-        *(data, output, model, steps, batch, at_once, learning_rate, maps or Recipe.maps),
-        *(slots, width, layers, resolution, frames, prompt, seed, save_every, sample_every),
-        *(device, allow_pickle),
+        data,
+        output,
+        model,
+        maps=maps or Recipe.maps,
+        steps=steps,
+        batch=batch,
+        at_once=at_once,
+        learning_rate=learning_rate,
+        slots=slots,
+        width=width,
+        layers=layers,
+        resolution=resolution,
+        frames=frames,
+        prompt=prompt,
+        seed=seed,
+        save_every=save_every,
+        sample_every=sample_every,
+        device=device,
+        allow_pickle=allow_pickle,
     )
     course = check(recipe)
     from statecast_neural.branch.training import Training

@@ -61,7 +61,7 @@ def settings_of(fields: Mapping[str, Any], whose: str) -> Settings:
 
 def read_settings(path: Path) -> Settings:
     with _open(path) as file:
-        text = (file.metadata() or {}).get(_KEY)
+        text = (file.metadata() or {}).get(_KEY, "")
     try:
         fields = json.loads(text)
         version = fields["version"]

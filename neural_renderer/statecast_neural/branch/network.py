@@ -23,7 +23,7 @@ from statecast_neural.branch.wan import WanBranch
 from statecast_neural.diffusion.plan import Plan
 
 _PROBES = 8  # Values from each of the backbone's tensors.
-_ROUNDING = {"rtol": 2**-6, "atol": 1e-6}  # Two roundings to bfloat16 stay within this.
+_ROUNDING = 2**-6  # Two roundings to bfloat16 stay within this.
 
 
 class Branch(nn.Module):
@@ -66,7 +66,7 @@ def load_branch(path: Path, plan: Plan, denoiser: Any) -> Branch:
     settings, tensors = file.read_settings(path), file.read_tensors(path)
     missing: NDArray[Any] = np.zeros(0, np.float32)
     theirs, ours = tensors.pop("fingerprint", missing), fingerprint(denoiser)
-    if theirs.shape != ours.shape or not np.allclose(ours, theirs, **_ROUNDING):
+    if theirs.shape != ours.shape or not np.allclose(ours, theirs, rtol=_ROUNDING, atol=1e-6):
         raise InputError(
             f"{path} was trained on {settings.backbone} as it was then, and {plan.model} has "
             "other weights"

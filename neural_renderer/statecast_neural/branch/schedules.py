@@ -50,7 +50,7 @@ class Flow:
 
     def __init__(self, plan: Plan) -> None:
         config = plan.scheduler.read("scheduler_config.json")
-        self._shift = config.get("flow_shift", config.get("shift", 1.0))
+        self._shift: float = config.get("flow_shift") or config.get("shift") or 1.0
         self._steps = config.get("num_train_timesteps", 1000)
 
     def pose(self, clean: Tensor, noise: Tensor, levels: Tensor) -> Problem:

@@ -64,11 +64,11 @@ class UNetBranch(nn.Module):
             yield
 
 
-def _stage(first: nn.Module, width: int) -> nn.Module:
-    stage = nn.Sequential(first, nn.SiLU(), nn.Conv2d(width, width, 3, padding=1))
-    for layer in stage[::2]:
-        nn.init.kaiming_normal_(layer.get_parameter("weight"))
-    return stage
+def _stage(first: nn.Conv2d, width: int) -> nn.Module:
+    second = nn.Conv2d(width, width, 3, padding=1)
+    for layer in (first, second):
+        nn.init.kaiming_normal_(layer.weight)
+    return nn.Sequential(first, nn.SiLU(), second)
 
 
 class _Mixer(nn.Module):
