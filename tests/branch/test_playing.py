@@ -1,5 +1,6 @@
 import gc
 import json
+import lzma
 import shutil
 import tracemalloc
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import psutil
 import pytest
 import torch
+from PIL import Image
 from safetensors.numpy import save_file
 
 from statecast import StatecastError
@@ -33,10 +35,13 @@ def film(renderer, shots, **options):
     return np.array([frame.rgb for frame, _ in frames]).astype(int)
 
 
-@pytest.mark.parametrize("name", ["pixel", "sd", "sdxl", "vace"])
+@pytest.mark.parametrize(
+    "name", ["pixel", "sd", pytest.param("sdxl", marks=pytest.mark.slow), "vace"]
+)
 def test_frames_follow_the_maps(stirred, name):
     renderer = load(stirred(name), "video" if name == "vace" else "diffusion")
-    options = {"memory": 0, "guidance": 1 + (name == "sd")}
+    # From full strength, a model of random weights saturates every pixel.
+    options = {"memory": 0, "strength": 0.3, "guidance": 1 + (name == "sd")}
     alive, again, dead = (
         film(renderer, [each], **options) for each in (soldier(), soldier(), soldier(alive=False))
     )
@@ -97,6 +102,7 @@ def test_a_trained_video_branch_rolls_out_897_frames_in_flat_memory(start):
     assert arrays < 300_000 and resident < 30e6 and tensors <= 0
 
 
+@pytest.mark.slow
 def test_eval_measures_a_branch(stirred, data):
     recording = next((data / "episodes").iterdir())
     flags = "--renderer", "diffusion", "--controlnet", stirred(), "--option", "steps=1", "--json"
@@ -154,14 +160,16 @@ def test_damaged_files_are_refused_by_name(stirred):
 
 
 @pytest.mark.parametrize("name", ["pixel", "vace"])
-def test_format_1_still_paints_the_same(backbone, use_encoder, name):
+def test_format_1_still_paints_the_same(backbone, use_encoder, tmp_path, name):
     use_encoder("none")
-    assert (
-        np.abs(frozen_film(backbone, name) - np.load(FIXTURES / f"version-1-{name}.npy")).max() <= 2
-    )
+    path = tmp_path / "frozen.safetensors"
+    path.write_bytes(lzma.decompress((FIXTURES / f"version-1-{name}.safetensors.xz").read_bytes()))
+    wanted = np.asarray(Image.open(FIXTURES / f"version-1-{name}.png"))
+    assert np.abs(frozen_frame(path, backbone(name, seed=None)) - wanted).max() <= 2
 
 
-def frozen_film(backbone, name):
-    path = FIXTURES / f"version-1-{name}.safetensors"
-    renderer = load(path, "video" if name == "vace" else "diffusion", backbone(name, seed=None))
-    return film(renderer, [soldier(view=camera(size=(16, 16)), alive=False)], memory=0)
+def frozen_frame(path, model):
+    renderer = load(path, "video" if model.name == "vace" else "diffusion", model)
+    return film(
+        renderer, [soldier(view=camera(size=(16, 16)), alive=False)], memory=0, strength=0.3
+    )[0]

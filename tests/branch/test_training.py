@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import diffusers
 import numpy as np
 import pytest
 import torch
@@ -41,7 +42,9 @@ def assert_same_gradients(found, wanted):
     )
 
 
-@pytest.mark.parametrize("name", ["pixel", "sd", "sdxl", "vace"])
+@pytest.mark.parametrize(
+    "name", ["pixel", pytest.param("sd", marks=pytest.mark.slow), "sdxl", "vace"]
+)
 def test_every_part_of_the_branch_learns_and_the_backbone_does_not(start, name):
     training = start(name, steps=3, batch=1, learning_rate=0.02)
     networks = training.backbone.denoiser, training.branch
@@ -72,7 +75,7 @@ def test_training_lowers_the_held_out_loss(start, name):
     assert held_out(*judged).loss < 0.9 * before
 
 
-@pytest.mark.parametrize("name", ["pixel", "vace"])
+@pytest.mark.parametrize("name", ["pixel", pytest.param("vace", marks=pytest.mark.slow)])
 def test_an_interrupted_run_resumes_to_the_same_weights(start, name):
     whole, broken = start(name, "whole", batch=1), start(name, batch=1)
     assert whole.run()
@@ -204,8 +207,6 @@ def test_slots_hold_through_a_clip_and_states_follow_it(start):
 
 @pytest.mark.parametrize("name", ["pixel", "sd", "vace"])
 def test_the_problems_are_those_of_the_models_own_schedulers(backbone, name):
-    import diffusers
-
     plan, folder = plan_backbone(ModelChoice(str(backbone(name)))), backbone(name) / "scheduler"
     clean, noise = torch.randn(2, 1, 3, 4, 4, *[4] * (name == "vace"))
     if name == "vace":
