@@ -62,7 +62,8 @@ def fill_slots(steps: Sequence[Step], sightings: Sightings) -> dict[str, Any]:
     seen = [key for key, _ in sightings.pixels.most_common()]
     names = {key: last[key].category or "thing" for key in seen}
     counts = Counter(names.values())
-    motions, changes = [], []
+    motions: list[dict[str, Any]] = []
+    changes: list[dict[str, Any]] = []
     for key in seen:
         ways = sightings.ways[key]
         way, frames = max(ways.items(), key=lambda item: (item[0] != Direction.STILL, item[1]))

@@ -1,6 +1,5 @@
 """Reads a data set's clips as arrays."""
 
-import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -94,7 +93,7 @@ class DataSet:
             if not missing:
                 break
             unknown = np.isnan(self.state(clip, missing)).all(axis=0)
-            missing = list(itertools.compress(missing, unknown))
+            missing = [missing[column] for column in np.flatnonzero(unknown)]
         if missing:
             raise InputError(
                 f"no clip of {self.folder} has a number for {missing[0]!r:.80}, as WHO.ATTRIBUTE"
