@@ -99,6 +99,10 @@ def test_other_python_threads_run_while_it_draws():
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+@pytest.mark.skipif(
+    "libasan" in os.environ.get("LD_PRELOAD", ""),
+    reason="a fork can catch the sanitizer's allocator locked by another thread",
+)
 def test_a_forked_child_draws_on_threads_of_its_own():
     script = """
 import os, sys, psutil
