@@ -57,7 +57,10 @@ class LoadedLook:
         colors = [(np.nan,) * 3 if f.color is None else f.color for f in look.fields.values()]
         self._colors = np.array([*colors, (np.nan,) * 3], np.float32)
         self.kit = LoadedKit(look.kit, self.fields) if look.kit else None
-        self.native = _marcher.Look(look, self.kit.arrays if self.kit else None)
+        try:
+            self.native = _marcher.Look(look, self.kit.arrays if self.kit else None)
+        except ValueError as error:  # It checks whatever its kernels rely on.
+            raise InputError(f"it is damaged ({error})") from error
 
     def field_of_parts(self, shot: Shot) -> I32:
         """Each part's field: its kind's, else its category's, else -1 for clay."""
