@@ -63,6 +63,7 @@ function(statecast_module name package)
   install(TARGETS ${name} LIBRARY DESTINATION ${package} COMPONENT ${name})
 endfunction()
 
+add_subdirectory(native/census)
 add_subdirectory(native/projector)
 add_subdirectory(native/marcher)
 

@@ -7,6 +7,7 @@ FRAME_PIXELS = 7680 * 4320
 PARTS = 1_000_000
 PROXY_TRIANGLES = 5_000_000
 MESSAGE_BYTES = 256 * 2**20
+MESSAGE_ITEMS = 10_000_000  # Inner messages and entries of lists, each up to 100 bytes when parsed.
 VIEWS = 16
 CLIENTS = 32
 LAMPS = 1024

@@ -15,7 +15,7 @@ import zstandard
 from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 
-from statecast import Boxes, Camera, Projector, look_at
+from statecast import Boxes, Camera, Projector
 from statecast.errors import StatecastError
 from statecast.recording import Recording, layout, read_pictures, read_shots
 from statecast.recording.summary import summarise
@@ -210,7 +210,11 @@ def saved_worlds(dice, folder):
     """Anyone can compute the checksum."""
     with safetensors.safe_open(ROOT / "tests/engine/fixtures/version-1.save", "np") as file:
         metadata, arrays = file.metadata(), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    header, way, name = json.loads(metadata["world"]), dice.randrange(8), dice.choice(sorted(arrays))
+    header, way, name = (
+        json.loads(metadata["world"]),
+        dice.randrange(8),
+        dice.choice(sorted(arrays)),
+    )
     if way < 3:
         metadata["world"] = json.dumps(damage.of_tree(dice, header))
     elif way == 3:

@@ -21,6 +21,7 @@ from statecast.render.contract import Picture
 from statecast.scene.state import Remainder, Scene
 from statecast.storage import Location
 from statecast.wire import fields, recording_pb2, wire_pb2
+from statecast.wire.census import bounded
 from statecast.wire.pictures import decode_picture
 
 OnDamage = Callable[[str], object]
@@ -103,7 +104,7 @@ def gather(
     try:
         for topic, time, data in messages:
             if topic == layout.UPDATES:
-                update = wire_pb2.Update.FromString(data)
+                update = bounded(wire_pb2.Update, data)
                 if entry:
                     yield entry
                 rest = None if remainder is None else decode_remainder(remainder)
@@ -119,7 +120,7 @@ def gather(
             elif topic == layout.FRAMES and entry:
                 entry.drawn.append(recording_pb2.Drawn.FromString(data))
             elif topic == layout.CAPTURED:
-                capture = Capture(wire_pb2.Captured.FromString(data), [])
+                capture = Capture(bounded(wire_pb2.Captured, data), [])
             elif topic == layout.PIXELS and capture:
                 capture.packed.append(BytesValue.FromString(data).value)
             if entry and capture and capture.is_whole:
@@ -142,7 +143,7 @@ def gather(
 
 
 def decode_remainder(data: bytes) -> Remainder:
-    message = recording_pb2.Remainder.FromString(data)
+    message = bounded(recording_pb2.Remainder, data)
     return Remainder(
         message.categories,
         message.kinds,

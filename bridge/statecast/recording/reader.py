@@ -35,6 +35,7 @@ from statecast.scene.snapshot import Event, Snapshot
 from statecast.scene.state import Scene
 from statecast.storage import Location
 from statecast.wire import codec, recording_pb2, wire_pb2
+from statecast.wire.census import bounded
 
 _KEYFRAME_HEAD_BYTES = 256  # Enough of a chunk to hold its `Keyframe`.
 _UNSOUND = (DamageError, DecodeError, InputError, StopIteration)
@@ -108,7 +109,7 @@ class Recording:
         with self.location.open() as file, suppress(*_UNSOUND):
             topic, _, data = next(own_messages(file, self.location))
             if topic == layout.SETUP:
-                return recording_pb2.Setup.FromString(data)
+                return bounded(recording_pb2.Setup, data)
         return recording_pb2.Setup()
 
     @cached_property
@@ -205,7 +206,7 @@ class Recording:
                 messages = self._messages(file, self._index.offsets[row])
                 head = recording_pb2.Keyframe.FromString(_next(messages, layout.KEYFRAMES))
                 remainder = decode_remainder(_next(messages, layout.REMAINDERS))
-                state = wire_pb2.Update.FromString(_next(messages, layout.STATE))
+                state = bounded(wire_pb2.Update, _next(messages, layout.STATE))
                 scene = Scene()
                 scene.restore(state, remainder, kinds)
                 return scene, head.updates, messages
@@ -216,7 +217,7 @@ class Recording:
         known, kinds = self._kinds
         if known != offset:
             data = _next(self._messages(file, offset), layout.KINDS)
-            kinds = KindTable().declaring(wire_pb2.Update.FromString(data).kinds)
+            kinds = KindTable().declaring(bounded(wire_pb2.Update, data).kinds)
             self._kinds = offset, kinds
         return kinds
 

@@ -96,7 +96,10 @@ def _inverted(boxes: F32) -> F64:
     if not np.isfinite(boxes).all() or (np.abs(np.linalg.det(axes)) < 1e-30).any():
         raise InputError("a skin's boxes must be finite, and not flat")
     inverse = np.linalg.inv(axes)
-    return np.concatenate([inverse, -inverse @ boxes[:, :, 3:]], axis=2)
+    inverted = np.concatenate([inverse, -inverse @ boxes[:, :, 3:]], axis=2)
+    if np.abs(inverted).max() > np.finfo(np.float32).max:
+        raise InputError("a skin's boxes must be finite, and not flat")
+    return inverted
 
 
 def _joined(surfaces: Sequence[Surface], joint_count: int) -> Surface:

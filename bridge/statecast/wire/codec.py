@@ -1,10 +1,9 @@
 """Messages to and from plain data. Decoding checks everything, and raises `InputError`."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import DecodeError
 
 from statecast import limits
 from statecast.arrays import F32, F64, U8
@@ -14,11 +13,11 @@ from statecast.scene.environment import Decal, Environment, Fog, Lamp, Sun, Vect
 from statecast.scene.proxy import Proxy
 from statecast.scene.snapshot import Event
 from statecast.wire import fields, wire_pb2
+from statecast.wire.census import AnyMessage, bounded
 
 PROTOCOL = 1
 
 Buffer = bytes | bytearray | memoryview
-AnyMessage = TypeVar("AnyMessage", bound=Message)
 
 _LOG18_NEAR = 0.01
 _LOG18_FAR = 1e4
@@ -30,7 +29,7 @@ _LOG18_DIGIT = np.clip(np.rint((np.arange(256) - 64) / 3), 0, 63).astype(np.int3
 def parse(kind: type[AnyMessage], data: Buffer) -> AnyMessage:
     limits.check(len(data), limits.MESSAGE_BYTES, "bytes in a message")
     try:
-        return kind.FromString(bytes(data))
+        return bounded(kind, bytes(data))
     except (DecodeError, UnicodeDecodeError):
         raise InputError(
             f"malformed message: {len(data):,} bytes that are not a {kind.DESCRIPTOR.full_name}"

@@ -53,17 +53,22 @@ def pack_kit(kit: Kit, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
 
 def unpack_kit(entry: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Kit:
     """Raises `ValueError`, `KeyError` or `TypeError` if it is damaged."""
+    used: set[str] = set()
 
     def picture(name: str, *shape: int) -> NDArray[np.uint8]:
         if arrays[name].dtype != np.uint8 or arrays[name].shape != shape:
             raise ValueError(f"{name} is not uint8 {shape}")
+        if name in used:  # Each use is a copy, so a small file could fill the memory.
+            raise ValueError(f"{name} is used twice")
+        used.add(name)
         return np.cumsum(arrays[name], axis=-1, dtype=np.uint8)
 
     def covering(source: Mapping[str, Any] | None) -> Covering | None:
         if source is None:
             return None
         side = max(arrays[source["texels"]].shape[-1:], default=0)
-        if side.bit_count() != 1 or side > MAX_COVERING_SIDE:
+        limits.check(side, MAX_COVERING_SIDE, "texels a side of a covering")
+        if side.bit_count() != 1:
             raise ValueError(f"a covering is {side} texels a side")
         texels = picture(source["texels"], model.TEXEL, side, side).transpose(1, 2, 0).copy()
         period, roughness = _number(source["period"], 1e-3), _number(source["roughness"])

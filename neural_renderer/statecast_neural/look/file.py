@@ -25,6 +25,7 @@ from statecast_neural.look.places import CHANNELS, Landmarks, Places
 
 VERSION = 4
 MAX_BYTES = 2**30  # Unpacked.
+MAX_PARSED_BYTES = 2**24  # Of the manifest or the graph, which grow many times over when parsed.
 MAX_KINDS = 4096
 MAX_GRID_VERTICES = 2**28
 MAX_SKY_SIDE = 4096
@@ -142,6 +143,8 @@ def kinds_in(path: Path) -> frozenset[str]:
 
 def _read(archive: zipfile.ZipFile) -> Look:
     limits.check(sum(item.file_size for item in archive.infolist()), MAX_BYTES, "bytes in a look")
+    for name in {_MANIFEST, _NETWORK}.intersection(archive.namelist()):
+        limits.check(archive.getinfo(name).file_size, MAX_PARSED_BYTES, f"bytes in its {name}")
     manifest = json.loads(archive.read(_MANIFEST))
     if manifest["format"] != _FORMAT:
         raise ValueError(f"its format is {manifest['format']!r}")
@@ -241,7 +244,7 @@ def _places(arrays: Arrays, entry: Mapping[str, Any]) -> Places:
 def _sky(arrays: Arrays) -> NDArray[np.uint8]:
     side = arrays["sky"].shape[-1] if arrays["sky"].ndim else 0
     if not 2 <= side <= MAX_SKY_SIDE:
-        raise ValueError(f"its sky is {side} pixels a side, not 2 to {MAX_SKY_SIDE}")
+        raise ValueError(f"its sky is {side} pixels a side, not 2 to {MAX_SKY_SIDE:,}")
     planes = _sums(_array(arrays, "sky", np.uint8, (3, side, side)))
     return np.ascontiguousarray(planes.transpose(1, 2, 0))
 

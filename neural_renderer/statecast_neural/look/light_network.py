@@ -15,7 +15,7 @@ from statecast.errors import InputError
 from statecast_neural import _marcher
 from statecast_neural.inference.light import DeviceLightNetwork
 from statecast_neural.look.marcher import CORRECTION_CHANNELS, GUIDE_CHANNELS
-from statecast_neural.look.onnx_constants import constants_of
+from statecast_neural.look.onnx_constants import check_plain, constants_of
 
 _TRIAL_SIZE = (32, 48)
 _TOLERANCE = 1e-4
@@ -32,6 +32,7 @@ class LightNetwork:
         self._graph = graph
         guide = np.random.default_rng(0).random((GUIDE_CHANNELS, *_TRIAL_SIZE), np.float32)
         try:
+            check_plain(graph)
             reference = in_onnx_runtime(graph)
             answer = reference(guide)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.

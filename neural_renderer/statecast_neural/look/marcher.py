@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from statecast.arrays import F32, I32, I64, U8
+from statecast.errors import InputError
 from statecast.render.contract import Shot
 from statecast.scene.boxes import DEFAULT_COLOR
 from statecast.scene.environment import Environment, Fog, Sun
