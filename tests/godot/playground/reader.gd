@@ -1,6 +1,6 @@
 extends SceneTree
-## Sends each line of hex in the file named after `--` to the add-on's ZMTP reader, whole and then in
-## pieces, and prints what it read: the parts of its messages, or null if the stream is broken.
+## Sends each line of hex in the file named after `--` to the add-on's ZMTP reader, whole and in
+## pieces, and prints the parts that it read, or null if the stream is broken.
 
 const Zmtp := preload("res://addons/statecast/wire/zmtp.gd")
 
