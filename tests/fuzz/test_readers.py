@@ -9,10 +9,13 @@ import pytest
 from hypothesis import given, strategies
 
 from statecast.errors import InputError, StatecastError
+from statecast.recording import Recording
+from statecast.replay.cameras import read_rig
 from statecast.scene.skin import cut_skin
 from statecast.wire import census, wire_pb2
 from tests.fuzz.targets import TARGETS
 from tests.limits import excesses
+from tests.limits.test_limits import capped
 
 
 @pytest.mark.filterwarnings("ignore:entity .* is left out")
@@ -73,3 +76,13 @@ def test_items_are_counted_at_every_depth():
 @given(strategies.binary())
 def test_no_bytes_hold_more_items_than_bytes(data):
     assert census.items_in(wire_pb2.ClientMessage, b"\x1a\x7f" + data) <= len(data) + 2
+
+
+def test_merges_of_merges_in_a_camera_path_do_not_multiply(tmp_path):
+    lines = ["- &w0 {time: 0, at: [0, 2, 6], look_at: [0, 0, 0]}"]
+    lines += [f"- &w{n + 1} {{<<: [*w{n}, *w{n}, *w{n}], time: {n + 1}}}" for n in range(40)]
+    (tmp_path / "x.yaml").write_text("\n".join(lines))
+    recording = Recording(excesses.RECORDING)
+    with capped():
+        flight = read_rig(str(tmp_path / "x.yaml"), recording, recording.last.shot(), 0)
+    assert flight.times == tuple(range(41)) and flight.points[40] == (0, 2, 6, 0, 0, 0)

@@ -142,6 +142,13 @@ def _placed(lens: Camera, eye: F64, target: F64) -> Camera:
     return Camera(lens.width, lens.height, look_at(eye, target), lens.clip_from_camera)
 
 
+class _Loader(yaml.SafeLoader):
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """Merges of merges repeat their keys, so that a few lines could fill the memory."""
+        super().flatten_mapping(node)
+        node.value = list({id(key): (key, value) for key, value in node.value}.values())
+
+
 def _read_flight(file: Location) -> Flight:
     with file.open() as opened:
         data = opened.read(PATH_BYTES + 1)
@@ -149,7 +156,7 @@ def _read_flight(file: Location) -> Flight:
         raise InputError(f"{file} is past the limit of {PATH_BYTES:,} bytes for a camera path")
     try:
         # YAML reads JSON too, except for its tabs.
-        listed = json.loads(data) if file.suffix == ".json" else yaml.safe_load(data)
+        listed = json.loads(data) if file.suffix == ".json" else yaml.load(data, _Loader)
         waypoints = pydantic.TypeAdapter(list[Waypoint]).validate_python(listed or [])
     except pydantic.ValidationError as error:
         fault = error.errors(include_input=False)[0]
