@@ -59,6 +59,7 @@ class Client:
         self._connection: Connection | None = None
         self._tracker = ChangeTracker()
         self._tick = 0
+        self._refused_tick = -1
         self._time = 0.0
 
     def render(
@@ -154,7 +155,7 @@ class Client:
     def close(self) -> None:
         if self._connection:
             self._connection.close()
-        self._connection, self._tracker = None, ChangeTracker()
+        self._connection, self._tracker, self._refused_tick = None, ChangeTracker(), -1
 
     def __enter__(self) -> Self:
         return self
@@ -184,7 +185,13 @@ class Client:
             deadline = monotonic() + self._timeout
             ordered, frames = [view.id for view in order.views if view.draw], dict[int, Frame]()
             while len(frames) < len(ordered):
-                message, parts = connection.receive(deadline)
+                try:
+                    message, parts = connection.receive(deadline)
+                except RefusedError as error:
+                    if error.tick == self._refused_tick:  # Another view of a tick that has raised.
+                        continue
+                    self._refused_tick = error.tick
+                    raise
                 if message.HasField("frame") and message.frame.tick == order.tick:
                     frames[message.frame.view] = pictures.decode_frame(message.frame, parts)
                 if message.HasField("resync"):

@@ -1,5 +1,6 @@
 """`statecast serve`"""
 
+import os
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +49,10 @@ def serve(
             envvar="STATECAST_TOKEN", help="What clients must know. Needed beyond loopback."
         ),
     ] = None,
+    hang_timeout: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", help="Give up on a frame that takes longer. 0 is never."),
+    ] = 600.0,
     timings: Annotated[
         bool, typer.Option("--timings", help="Log each stage's time every two seconds.")
     ] = False,
@@ -86,6 +91,7 @@ def serve(
         record_dir=record_dir,
         capture_interval=capture_interval,
         timings=timings,
+        hang_timeout=hang_timeout,
     ) as service:
 
         def stop(number: int, _: object) -> None:
@@ -97,3 +103,5 @@ def serve(
         signal.signal(signal.SIGTERM, stop)
         print(f"listening on {service.endpoint}", flush=True)
         service.run()
+    if service.is_drawing:  # An orderly exit would unload the libraries under that thread.
+        os._exit(0)

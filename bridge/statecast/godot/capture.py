@@ -223,7 +223,11 @@ class CaptureSession:
         expected = prove(token, nonce)
         hellos: dict[bytes, wire_pb2.Hello] = {}
         while True:
-            self._peer, message, _ = self._receive(deadline)
+            self._peer, data, _ = self._receive(deadline)
+            try:
+                message = codec.parse_greeting(data) or wire_pb2.ClientMessage()
+            except InputError:  # Anything on this machine may knock.
+                continue
             if message.HasField("hello"):
                 hellos[self._peer] = message.hello
                 self._send(challenge=wire_pb2.Challenge(nonce=nonce))
@@ -245,9 +249,10 @@ class CaptureSession:
         self._send(command=command)
         deadline = time.monotonic() + self.timeout + extra_seconds
         while True:
-            peer, message, parts = self._receive(deadline)
+            peer, data, parts = self._receive(deadline)
             if peer != self._peer:
                 continue
+            message = codec.parse(wire_pb2.ClientMessage, data)
             if message.HasField("update"):
                 self._apply(message.update)
             elif command.id in (message.done.command, message.captured.command):
@@ -272,11 +277,11 @@ class CaptureSession:
         message = wire_pb2.ServiceMessage(**body)  # type: ignore[arg-type]
         self._socket.send_multipart([self._peer, message.SerializeToString()])
 
-    def _receive(self, deadline: float) -> tuple[bytes, wire_pb2.ClientMessage, list[bytes]]:
+    def _receive(self, deadline: float) -> tuple[bytes, bytes, list[bytes]]:
         while not self._socket.poll(_POLL_MILLISECONDS):
             if (code := self._game.wait()) is not None:
                 raise self._game.failure(f"the game quit during capture, with exit code {code}")
             if time.monotonic() > deadline:
                 raise self._game.failure(f"the game has not answered for {self.timeout:g} s")
         peer, data, *parts = self._socket.recv_multipart()
-        return peer, codec.parse(wire_pb2.ClientMessage, data), parts
+        return peer, data, parts

@@ -71,6 +71,15 @@ class Renderer(Protocol):
         """Raises `InputError` for a bad value of an option it knows, and ignores the others."""
 
 
+def is_thread_safe(renderer: Renderer, options: Mapping[str, Value]) -> bool:
+    """Whether a stream with these options may be opened and drawn while others are.
+
+    A renderer says so through a method `is_thread_safe(options)`. Without one, calls take turns.
+    """
+    says = getattr(renderer, "is_thread_safe", None)
+    return bool(says and says(options))
+
+
 @runtime_checkable
 class SlowToLoad(Protocol):
     """A renderer that leaves its heavy loading until it is told, or opens its first stream."""

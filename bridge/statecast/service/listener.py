@@ -28,6 +28,7 @@ class Received:
     message: wire_pb2.ClientMessage
     parts: list[memoryview]  # Those after the message.
     decode_seconds: float = 0.0
+    size: int = 0  # Bytes, of all its parts.
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,9 @@ class Listener:
         self.send(peer, wire_pb2.ServiceMessage(error=error))
 
     def _read(self, peer: Peer, parts: list[memoryview]) -> Joined | Received | Left | None:
-        known = peer in self._clients
-        if known or len(parts[0]) <= limits.GREETING_BYTES:
-            started = time.perf_counter()
-            message = codec.parse(wire_pb2.ClientMessage, parts[0])
+        known, data, started = peer in self._clients, parts[0], time.perf_counter()
+        message = codec.parse(wire_pb2.ClientMessage, data) if known else codec.parse_greeting(data)
+        if message is not None:
             match message.WhichOneof("body"):
                 case None:
                     raise InputError("malformed message: it has no body that this service knows")
@@ -92,7 +92,8 @@ class Listener:
                 case "goodbye":
                     return self._leave(peer)
                 case _ if known:
-                    return Received(peer, message, parts[1:], time.perf_counter() - started)
+                    seconds, size = time.perf_counter() - started, sum(map(len, parts))
+                    return Received(peer, message, parts[1:], seconds, size)
         self.send(peer, wire_pb2.ServiceMessage(resync=wire_pb2.Resync()))
         return None
 

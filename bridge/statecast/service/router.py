@@ -63,9 +63,15 @@ class Router:
         self._received = 0
         self._outboxes: dict[Peer, deque[Sequence[Buffer]]] = {}
 
-    def wait(self, seconds: float) -> None:
+    @property
+    def connections(self) -> int:
+        return len(self._connections)
+
+    def wait(self, seconds: float, *, reading: bool = True) -> None:
         """Returns when there may be something to receive or send, on `wake`, or after `seconds`."""
-        longest = 0 if self._gone else _RETRY_SECONDS if self._outboxes else _LONGEST_WAIT
+        self._poller.register(self._socket, zmq.POLLIN if reading else 0)
+        has_news = reading and self._gone
+        longest = 0 if has_news else _RETRY_SECONDS if self._outboxes else _LONGEST_WAIT
         ready = dict(self._poller.poll(math.ceil(1000 * max(0, min(seconds, longest)))))
         if self._alarm.fileno() in ready:
             self._alarm.recv(4096)
@@ -103,6 +109,7 @@ class Router:
 
     def send(self, peer: Peer, parts: Sequence[Buffer]) -> None:
         """Large parts are not copied, so they must not change afterwards."""
+        self._follow_connections()  # If the peer has gone, a stranger may have taken its identity.
         outbox = self._outboxes.setdefault(peer, deque())
         waiting = sum(len(part) for message in outbox for part in message)
         if len(outbox) < _OUTBOX and waiting < _OUTBOX_BYTES:
@@ -143,7 +150,7 @@ class Router:
         del self._outboxes[peer]
 
     def _follow_connections(self) -> None:
-        while self._monitor.poll(0):
+        while int(self._monitor.getsockopt(zmq.EVENTS)) & zmq.POLLIN:
             event = recv_monitor_message(self._monitor)
             descriptor = int(event["value"])
             for peer in self._connections.pop(descriptor, ()):

@@ -1,7 +1,8 @@
 """The loop: apply everything that has arrived, draw one frame, and look again.
 
 One thread does both. A frame is therefore always drawn from the newest state, and nothing is
-handed between threads on the way from an update to its frame.
+handed between threads on the way from an update to its frame. Only while a frame is slow to come
+does another thread keep the loop going for the other clients.
 """
 
 import logging
@@ -17,6 +18,8 @@ from typing import Self
 from statecast.errors import InputError
 from statecast.render.contract import Renderer
 from statecast.render.registry import Catalog
+from statecast.service.calls import Calls
+from statecast.service.crew import Crew
 from statecast.service.listener import Joined, Left, Listener, Received
 from statecast.service.recordings import RecordingFiles, RecordingFolder, Recordings, setup_of
 from statecast.service.router import Peer
@@ -28,6 +31,8 @@ log = logging.getLogger(__name__)
 
 _READING_SECONDS = 0.1  # The longest that a flood of updates may hold up drawing.
 _LOADING_SECONDS = 0.1  # Between looks at whether to stop.
+_ALONE_SECONDS, _CROWDED_SECONDS = 0.1, 0.01  # Between looks at whether a frame holds up the loop.
+_LAST_FRAME_SECONDS = 2.0  # What stopping waits for it, if there is a `hang_timeout`.
 
 
 class Service:
@@ -37,6 +42,7 @@ class Service:
     `record` takes a client's whole run, and `record_dir` the recordings that clients start.
     `on_frame` is called on the service's thread with each frame sent; what it raises ends `run`.
     `timings` logs where each client's frames spend their time.
+    `hang_timeout` is the seconds after which a renderer's call is given up; 0 is never.
     """
 
     def __init__(
@@ -50,7 +56,10 @@ class Service:
         capture_interval: float = 0.0,
         on_frame: FrameHook | None = None,
         timings: bool = False,
+        hang_timeout: float = 0.0,
     ) -> None:
+        if not 0 <= hang_timeout < math.inf:
+            raise InputError(f"the hang timeout must be 0 or more, not {hang_timeout}")
         if not 0 <= capture_interval < math.inf:
             raise InputError(f"the capture interval must be 0 or more, not {capture_interval}")
         if capture_interval and record is None:
@@ -72,8 +81,10 @@ class Service:
             raise
         self.endpoint = self._listener.router.endpoint
         self._on_frame, self._timings = on_frame, timings
-        self._sessions: dict[Peer, Session] = {}  # The one that has waited longest comes first.
-        self._stopping = False
+        self._sessions: dict[Peer, Session] = {}
+        self._crew = Crew(self._turn, self._listener.router.wake)
+        self._calls = Calls(self._crew, hang_timeout)
+        self._last_frame_seconds = _LAST_FRAME_SECONDS if hang_timeout else None
         self._running = threading.Lock()
         self._thread: threading.Thread | None = None
         self._failure: Exception | None = None
@@ -87,16 +98,19 @@ class Service:
         """Whether the thread of `start` has ended with an error, which `close` will raise."""
         return self._failure is not None
 
+    @property
+    def is_drawing(self) -> bool:
+        """Whether a thread is inside a renderer. After `close`, it is one that was given up."""
+        return bool(self._calls)
+
     def run(self) -> None:
         """Serves until `stop`. Nobody is welcomed before the renderers have loaded."""
         self._prepare()
         with self._running:
-            while not self._stopping:
-                due = min((session.due for session in self._sessions.values()), default=math.inf)
-                self._listener.router.wait(due - time.monotonic())
-                self._read()
-                if not self._stopping:
-                    self._draw()
+            try:
+                self._crew.run(lambda: _CROWDED_SECONDS if self.clients > 1 else _ALONE_SECONDS)
+            finally:
+                self._crew.finish(self._last_frame_seconds, self._calls.abandon)
 
     def start(self) -> Self:
         """Runs on a thread of its own. If that fails, `close` raises the error."""
@@ -113,8 +127,7 @@ class Service:
 
     def stop(self) -> None:
         """Ends `run` after the frame in hand. Safe from any thread, or a signal handler."""
-        self._stopping = True
-        self._listener.router.wake()
+        self._crew.stop()
 
     def close(self) -> None:
         """Stops, finishes the recordings and frees the port."""
@@ -123,7 +136,7 @@ class Service:
             self._thread.join()
         with self._running:
             while self._sessions:  # First, because a client is told if its recording fails.
-                self._sessions.popitem()[1].recording.close()
+                self._part_with(next(iter(self._sessions)))
             self._listener.router.close(linger_seconds=0.1)
             for source in filter(None, (self._files, self._folder)):
                 source.close()
@@ -149,40 +162,76 @@ class Service:
                 loaded.set_exception(error)
 
         threading.Thread(target=load, name="statecast loader", daemon=True).start()
-        while not self._stopping and not wait([loaded], _LOADING_SECONDS).done:
+        while not self._crew.is_stopping and not wait([loaded], _LOADING_SECONDS).done:
             pass
         if loaded.done():
             loaded.result()
 
+    def _turn(self) -> None:
+        due = min((session.due for session in self._sessions.values()), default=math.inf)
+        self._listener.router.wait(due - time.monotonic(), reading=self._may_read())
+        self._calls.give_up_overdue()
+        self._read()
+        if not (self._crew.is_stopping or self._crew.is_wanted_back):
+            now = time.monotonic()
+            if waiting := [session for session in self._sessions.values() if session.due <= now]:
+                min(waiting, key=lambda session: session.load(now)).draw(now)
+
+    def _may_read(self) -> bool:
+        """Not reading holds back a lockstep client that runs far ahead, but everybody else too."""
+        is_alone = self._listener.router.connections <= 1
+        return not any(
+            session.is_full and (is_alone or session.due < math.inf)
+            for session in self._sessions.values()
+        )
+
     def _read(self) -> None:
         deadline = time.monotonic() + _READING_SECONDS
-        while time.monotonic() < deadline and (event := self._listener.receive()):
-            match event:
-                case Received(peer, message, parts, decode_seconds):
-                    self._sessions[peer].stopwatch.add("decode", 1000 * decode_seconds)
-                    self._sessions[peer].receive(message, parts)
+        heard: dict[Peer, None] = {}  # The latest comes last.
+        while time.monotonic() < deadline and not self._crew.is_wanted_back and self._may_read():
+            match event := self._listener.receive():
+                case None:
+                    return
+                case Received(peer):
+                    self._sessions[peer].receive(event)
+                    if peer in heard and self._holds_up(peer, [*heard]):
+                        return
+                    heard.pop(peer, None)
+                    heard[peer] = None
                 case Joined(peer, hello):
-                    earlier = self._sessions.get(peer)
-                    recording = earlier.recording if earlier else self._recordings(peer, hello)
-                    timings = TimingLog() if self._timings else None
-                    self._sessions[peer] = Session(
-                        peer, self._listener, self._catalog, recording, self._on_frame, timings
-                    )
-                    if not earlier:
-                        log.info("a client joined: %r", hello.adapter)
+                    self._join(peer, hello)
                 case Left(peer):
-                    self._sessions[peer].recording.close()
-                    del self._sessions[peer]
+                    self._part_with(peer)
                     log.info("a client left")
+
+    def _holds_up(self, peer: Peer, heard: list[Peer]) -> bool:
+        """Whether reading on would keep a frame from a client that has taken less time.
+
+        Peers are read in turn, so one that was silent between two of `peer`'s messages has no more.
+        """
+        now, talking = time.monotonic(), heard[heard.index(peer) :]
+        load = self._sessions[peer].load(now)
+        return any(
+            other not in talking and session.due <= now and session.load(now) < load
+            for other, session in self._sessions.items()
+        )
+
+    def _join(self, peer: Peer, hello: wire_pb2.Hello) -> None:
+        if earlier := self._sessions.get(peer):
+            earlier.end()
+        else:
+            log.info("a client joined: %r", hello.adapter)
+        recording = earlier.recording if earlier else self._recordings(peer, hello)
+        timings = TimingLog() if self._timings else None
+        self._sessions[peer] = Session(
+            peer, self._listener, self._catalog, self._calls, recording, self._on_frame, timings
+        )
+
+    def _part_with(self, peer: Peer) -> None:
+        self._sessions[peer].end()
+        self._sessions[peer].recording.close()
+        del self._sessions[peer]
 
     def _recordings(self, peer: Peer, hello: wire_pb2.Hello) -> Recordings:
         tell = partial(self._listener.refuse, peer, recording=True)
         return Recordings(self._files, self._folder, setup_of(hello, self._catalog), tell)
-
-    def _draw(self) -> None:
-        now = time.monotonic()
-        for peer, session in self._sessions.items():
-            if session.due <= now:
-                self._sessions[peer] = self._sessions.pop(peer)
-                session.draw(now)
-                return

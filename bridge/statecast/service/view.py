@@ -1,30 +1,25 @@
-"""One view's orders, and the renderer's stream that fills them."""
+"""One view's orders, and the work that fills them."""
 
 import copy
 import math
-import time
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
-from statecast.render.contract import Frame, Shot, Stream
-from statecast.render.options import target_fps_of
+from statecast.render.contract import Frame, is_thread_safe
 from statecast.render.registry import Catalog
-from statecast.render.scaling import Governor, scaled, stretched
 from statecast.scene.state import Scene, Settings
+from statecast.service.calls import Claim
+from statecast.service.easel import Easel, Order
 from statecast.stages import stage
 from statecast.wire import pictures, wire_pb2
 from statecast.wire.codec import Buffer
 
-# An adapter stops ordering while it waits, so a stream that answers late would hold its last
-# frames for ever. It is flushed after this long without an order; in lockstep, at once.
-FLUSH_SECONDS = 0.05
 
-
-@dataclass(frozen=True)
-class _Order:
-    shot: Shot
-    settings: Settings
-    cut: bool
+class Drawn(NamedTuple):
+    frame: Frame
+    message: wire_pb2.Frame
+    parts: list[Buffer]
 
 
 class View:
@@ -33,15 +28,11 @@ class View:
         self.wishes = wire_pb2.View()  # The last order, which says how frames are sent.
         self.tick = 0  # Of the last shot that was taken up.
         self._scene, self._catalog = scene, catalog
-        self._orders: deque[_Order] = deque()
+        self._orders: deque[Order] = deque()
         self._wants_newest = False  # An order whose shot is not taken until it can be drawn.
         self._cut = False
-        self._stream: Stream | None = None
-        self._choice: object = None  # What the stream was opened with.
-        self._governor: Governor | None = None
-        self._size = 0, 0  # Of the last shot, before it was scaled.
-        self._owed = 0
-        self._flush_at = math.inf
+        self._easel = Easel(catalog)
+        self._settings = scene.settings  # Of the last shot that was taken up.
 
     @property
     def backlog(self) -> int:
@@ -50,7 +41,16 @@ class View:
     @property
     def due(self) -> float:
         """When there is next something to draw, on the monotonic clock."""
-        return -math.inf if self._orders or self._wants_newest else self._flush_at
+        return -math.inf if self._orders or self._wants_newest else self._easel.flush_at
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        """Of the next work: a stream that owes frames is flushed before another takes over."""
+        orders = [self._orders[0].settings] if self._orders else []
+        if self._wants_newest and not (orders and orders[0].lockstep):
+            orders = [self._scene.settings]
+        owing = [self._settings] if self._easel.flush_at < math.inf else []
+        return tuple(map(self._claim, orders + owing))
 
     def order(self, message: wire_pb2.View, *, cut: bool) -> None:
         """Follows an update that gave this view a camera."""
@@ -70,50 +70,35 @@ class View:
         while self._orders and not self._orders[-1].settings.lockstep:
             self._cut |= self._orders.pop().cut
         with stage("scene"):
-            self._orders.append(_Order(self._scene.shot(self.id), settings, self._cut))
+            self._orders.append(Order(self._scene.shot(self.id), settings, self._cut))
         self._wants_newest = self._cut = False
 
-    def draw(self, views: int = 1) -> list[Frame]:
-        """Does the next piece of work. If the renderer raises, its stream is given up.
-
-        `views` is how many share the time of a frame.
-        """
+    def take_work(self, views: int) -> Callable[[], list[Drawn]]:
+        """The next piece. It touches neither the scene nor this view, which may move on."""
         self.hold()
-        try:
-            started, is_order = time.perf_counter(), bool(self._orders)
-            frames = self._push(self._orders.popleft()) if is_order else self._flush()
-            if self._governor and not self.wishes.any_size:
-                frames = [stretched(frame, *self._size) for frame in frames]
-            if self._governor and is_order:
-                self._governor.note(views * (time.perf_counter() - started))
-            return frames
-        except Exception:
-            self._stream, self._owed, self._flush_at = None, 0, math.inf
-            raise
+        order = self._orders.popleft() if self._orders else None
+        if order:
+            self.tick, self._settings = order.shot.tick, order.settings
+        easel, wishes = self._easel, self.wishes
 
-    def encode(self, frame: Frame) -> tuple[wire_pb2.Frame, list[Buffer]]:
-        depth, quality = self.wishes.depth, self.wishes.jpeg_quality
-        return pictures.encode_frame(frame, self.id, depth=depth, jpeg_quality=quality)
+        def encode(frame: Frame) -> Drawn:
+            depth, quality = wishes.depth, wishes.jpeg_quality
+            encoded = pictures.encode_frame(frame, wishes.id, depth=depth, jpeg_quality=quality)
+            return Drawn(frame, *encoded)
 
-    def _push(self, order: _Order) -> list[Frame]:
-        self.tick, settings = order.shot.tick, order.settings
-        choice = settings.renderer, settings.look, settings.options
-        frames = self._flush() if order.cut or choice != self._choice else []
-        if self._stream is None or choice != self._choice:
-            renderer = self._catalog.choose(settings.renderer, settings.look)
-            target = target_fps_of({**self._catalog.options, **settings.options})
-            self._governor = Governor(target) if target else None
-            self._stream, self._choice = renderer.open_stream(settings.options), choice
-        elif order.cut:
-            self._stream.reset()
-        self._size = order.shot.camera.width, order.shot.camera.height
-        ready = self._stream.push(scaled(order.shot, self._governor.scale if self._governor else 1))
-        self._owed = max(0, self._owed + 1 - len(ready))
-        patience = 0 if settings.lockstep else FLUSH_SECONDS
-        self._flush_at = time.monotonic() + patience if self._owed else math.inf
-        return frames + ready
+        def work() -> list[Drawn]:
+            with stage("draw"):
+                frames = easel.draw(order, views=views, any_size=wishes.any_size)
+            with stage("encode"):
+                return list(map(encode, frames))
 
-    def _flush(self) -> list[Frame]:
-        frames = self._stream.flush() if self._stream is not None and self._owed else []
-        self._owed, self._flush_at = 0, math.inf
-        return frames
+        return work
+
+    def give_up(self) -> None:
+        """Leaves a stream that has failed. The next order opens another."""
+        self._easel = Easel(self._catalog)
+
+    def _claim(self, settings: Settings) -> Claim:
+        renderer = self._catalog.choose(settings.renderer, settings.look)
+        name = settings.renderer or self._catalog.renderers[0]
+        return Claim(name, renderer, not is_thread_safe(renderer, settings.options))

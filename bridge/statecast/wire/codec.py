@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from statecast import limits
 from statecast.arrays import F32, F64, U8
@@ -19,6 +21,7 @@ PROTOCOL = 1
 
 Buffer = bytes | bytearray | memoryview
 
+_STATE = {wire_pb2.ClientMessage.UPDATE_FIELD_NUMBER, wire_pb2.ClientMessage.CAPTURED_FIELD_NUMBER}
 _LOG18_NEAR = 0.01
 _LOG18_FAR = 1e4
 _LOG18_BACKGROUND = 2**18 - 1
@@ -34,6 +37,19 @@ def parse(kind: type[AnyMessage], data: Buffer) -> AnyMessage:
         raise InputError(
             f"malformed message: {len(data):,} bytes that are not a {kind.DESCRIPTOR.full_name}"
         ) from None
+
+
+def parse_greeting(data: Buffer) -> wire_pb2.ClientMessage | None:
+    """For a peer that has not been welcomed. A message that holds state is None, and unread."""
+    if len(data) > limits.GREETING_BYTES:
+        return None
+    try:
+        outline = UnknownFieldSet(Empty.FromString(bytes(data)))  # Its fields stay bytes.
+    except DecodeError:
+        raise InputError(f"malformed message: {len(data):,} bytes that are no greeting") from None
+    if any(field.field_number in _STATE for field in outline):
+        return None
+    return parse(wire_pb2.ClientMessage, data)
 
 
 def encode_camera(camera: Camera) -> wire_pb2.Camera:

@@ -22,6 +22,8 @@ class ServiceError(StatecastError):
 class RefusedError(ServiceError):
     """The service answered with an `Error`."""
 
+    tick = 0  # Of the update that was refused or could not be drawn.
+
 
 class NoServiceError(ServiceError, ConnectionError):
     """Nothing listens, or the service went away."""
@@ -98,7 +100,9 @@ class Connection:
         first, *parts = (part.buffer for part in self._socket.recv_multipart(copy=False))
         message = codec.parse(wire_pb2.ServiceMessage, first)
         if message.HasField("error"):
-            raise RefusedError(message.error.message)
+            refusal = RefusedError(message.error.message)
+            refusal.tick = message.error.tick
+            raise refusal
         return message, parts
 
     def close(self) -> None:

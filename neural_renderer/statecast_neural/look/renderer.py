@@ -167,6 +167,10 @@ class LookRenderer:
             device=_device_of(options),
         )
 
+    def is_thread_safe(self, options: Mapping[str, Value]) -> bool:
+        """On a device, streams share the light network's working memory."""
+        return {**self._defaults, **options}.get("device", "cpu") == "cpu"
+
     def serving(self, shot: Shot) -> "LookRenderer":
         """The renderer whose look draws this shot."""
         return self
