@@ -101,8 +101,8 @@ class Game:
 
 
 @contextmanager
-def running(project, *arguments):
-    lines = []
+def running(project, *arguments, lines=None):
+    lines = [] if lines is None else lines
     with socket.create_server(("127.0.0.1", 0)) as server, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # Ours, so that the game finds nobody else's service.
         environment = {

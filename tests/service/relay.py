@@ -1,10 +1,12 @@
 """A TCP relay on loopback that a test puts before its own service: it cuts, stalls and listens."""
 
+import base64
+import re
 import socket
 import threading
 from contextlib import suppress
 
-from statecast.wire.endpoint import Endpoint
+from statecast.wire.endpoint import Endpoint, prove
 
 
 class Relay:
@@ -65,3 +67,12 @@ def _shut(*sockets):
     for each in sockets:
         with suppress(OSError):
             each.shutdown(socket.SHUT_RDWR)
+
+
+def assert_only_proved(token, relay):
+    """The relay heard a proof of the token, and not the token, in any plain spelling."""
+    heard, plain = b"".join(relay.heard), token.encode()
+    nonces = re.findall(rb"\x0a\x22\x0a\x20(.{32})", heard, re.DOTALL)  # A `Challenge`.
+    assert any(prove(token, nonce) in heard for nonce in nonces)
+    spellings = plain, plain.hex().encode(), base64.b64encode(plain), token.encode("utf-16-le")
+    assert not any(spelling[:12] in heard for spelling in spellings)

@@ -3,12 +3,13 @@
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from statecast import Client, InputError, ServiceError, limits
 from statecast.recording import read_updates
-from statecast.render.contract import RendererConfig, is_thread_safe
+from statecast.render.contract import RendererConfig, Shot, is_thread_safe
 from statecast.render.registry import Catalog, load_renderer
 from statecast.scene.snapshot import Snapshot
 from statecast.scene.state import Scene
@@ -94,6 +95,15 @@ def test_a_slow_renderer_stays_on_one_thread(serve, dial, trap):
 def test_the_look_is_thread_safe_only_on_the_cpu():
     look = load_renderer("look", RendererConfig())
     assert is_thread_safe(look, {}) and not is_thread_safe(look, {"device": "cuda"})
+
+    def film(category):
+        stream, camera = look.open_stream({}), CAMERA.resized(48, 27)
+        scenes = (Snapshot(cubes(*range(1, count), category=category)) for count in range(2, 8))
+        return [stream.push(Shot(scene, camera))[0].rgb.tobytes() for scene in scenes]
+
+    names = ["soldier", "tree", "crate", "wolf"]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(film, names)) == list(map(film, names))
 
 
 def test_a_hung_stream_is_given_up_and_what_it_draws_afterwards_is_dropped(serve, dial, trap):

@@ -43,6 +43,10 @@ class Calls:
     def __len__(self) -> int:
         return len(self._calls)
 
+    @property
+    def are_awaited(self) -> bool:
+        return any(call.on_end for call in self._calls)
+
     def admit(self, claims: tuple[Claim, ...]) -> bool:
         """Whether a call with these claims may be made now."""
         for claim in claims:

@@ -69,7 +69,8 @@ class Router:
 
     def wait(self, seconds: float, *, reading: bool = True) -> None:
         """Returns when there may be something to receive or send, on `wake`, or after `seconds`."""
-        self._poller.register(self._socket, zmq.POLLIN if reading else 0)
+        if reading != (self._socket in self._poller):
+            self._poller.register(self._socket, zmq.POLLIN if reading else 0)
         has_news = reading and self._gone
         longest = 0 if has_news else _RETRY_SECONDS if self._outboxes else _LONGEST_WAIT
         ready = dict(self._poller.poll(math.ceil(1000 * max(0, min(seconds, longest)))))

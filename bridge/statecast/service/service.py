@@ -30,6 +30,9 @@ from statecast.wire import wire_pb2
 log = logging.getLogger(__name__)
 
 _READING_SECONDS = 0.1  # The longest that a flood of updates may hold up drawing.
+# Beside a renderer, a flood is read for this long and then left for as long. Each time that the
+# renderer lets go of Python's lock, a thread that never rests would keep it for 5 ms.
+_SHARING_SECONDS = 0.01
 _LOADING_SECONDS = 0.1  # Between looks at whether to stop.
 _ALONE_SECONDS, _CROWDED_SECONDS = 0.1, 0.01  # Between looks at whether a frame holds up the loop.
 _LAST_FRAME_SECONDS = 2.0  # What stopping waits for it, if there is a `hang_timeout`.
@@ -84,6 +87,7 @@ class Service:
         self._sessions: dict[Peer, Session] = {}
         self._crew = Crew(self._turn, self._listener.router.wake)
         self._calls = Calls(self._crew, hang_timeout)
+        self._rest_until = 0.0
         self._last_frame_seconds = _LAST_FRAME_SECONDS if hang_timeout else None
         self._running = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -169,9 +173,13 @@ class Service:
 
     def _turn(self) -> None:
         due = min((session.due for session in self._sessions.values()), default=math.inf)
-        self._listener.router.wait(due - time.monotonic(), reading=self._may_read())
+        now = time.monotonic()
+        is_resting = now < self._rest_until and self._calls.are_awaited
+        until = min(due, self._rest_until) if is_resting else due
+        self._listener.router.wait(until - now, reading=not is_resting and self._may_read())
         self._calls.give_up_overdue()
-        self._read()
+        if not is_resting:
+            self._read()
         if not (self._crew.is_stopping or self._crew.is_wanted_back):
             now = time.monotonic()
             if waiting := [session for session in self._sessions.values() if session.due <= now]:
@@ -186,7 +194,8 @@ class Service:
         )
 
     def _read(self) -> None:
-        deadline = time.monotonic() + _READING_SECONDS
+        started, is_sharing = time.monotonic(), self._calls.are_awaited
+        deadline = started + (_SHARING_SECONDS if is_sharing else _READING_SECONDS)
         heard: dict[Peer, None] = {}  # The latest comes last.
         while time.monotonic() < deadline and not self._crew.is_wanted_back and self._may_read():
             match event := self._listener.receive():
@@ -203,6 +212,8 @@ class Service:
                 case Left(peer):
                     self._part_with(peer)
                     log.info("a client left")
+        if is_sharing:
+            self._rest_until = 2 * time.monotonic() - started
 
     def _holds_up(self, peer: Peer, heard: list[Peer]) -> bool:
         """Whether reading on would keep a frame from a client that has taken less time.

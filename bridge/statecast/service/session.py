@@ -113,7 +113,7 @@ class Session:
 
     def _drawable(self) -> list[View]:
         views = self._leaving[:1] or list(self._views.values())
-        return [view for view in views if not self._calls or self._calls.admit(view.claims)]
+        return [view for view in views if self._calls.admit(view.claims)] if self._calls else views
 
     def _charge(self, since: float) -> None:
         now = time.monotonic()

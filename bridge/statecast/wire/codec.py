@@ -47,7 +47,7 @@ def parse_greeting(data: Buffer) -> wire_pb2.ClientMessage | None:
         outline = UnknownFieldSet(Empty.FromString(bytes(data)))  # Its fields stay bytes.
     except DecodeError:
         raise InputError(f"malformed message: {len(data):,} bytes that are no greeting") from None
-    if any(field.field_number in _STATE for field in outline):
+    if any(outline[index].field_number in _STATE for index in range(len(outline))):
         return None
     return parse(wire_pb2.ClientMessage, data)
 
