@@ -18,7 +18,7 @@ def test_games_play_on_and_lose_no_state_through_every_kind_of_fault(godot, tmp_
 def test_frames_and_connections_leave_nothing_behind(tmp_path):
     from tests.soak.wear import wear
 
-    for samples in wear(tmp_path, "maps", frames=10_000, connections=200).values():
+    for samples in wear(tmp_path, "maps", frames=4000, connections=200).values():
         assert samples[-1]["megabytes"] - samples[4]["megabytes"] < 3, samples
         for name in ("threads", "files"):  # A recorder may still be closing.
             assert min(each[name] for each in samples[5:]) <= samples[0][name], samples

@@ -59,11 +59,12 @@ def _finish(recorder: Recorder) -> None:
 
 
 class RecordingFiles(_Source):
-    """The first client gets `run.mcap`, and later ones the first free `run-2.mcap`, and so on."""
+    """The first client gets `run.mcap`, and later ones the next free `run-2.mcap`, and so on."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
+        self._numbers = itertools.count(2)  # Kept, or the thousandth client tries a thousand names.
         self._first: Recorder | None = Recorder(path, live=True)  # A bad path fails now.
 
     def open(self) -> Recorder:
@@ -71,7 +72,7 @@ class RecordingFiles(_Source):
             self._first = None
             return first
         stem = self._path.stem
-        siblings = (self._path.with_stem(f"{stem}-{number}") for number in itertools.count(2))
+        siblings = (self._path.with_stem(f"{stem}-{number}") for number in self._numbers)
         path = next(path for path in siblings if not path.exists())
         log.info("recording another client to %s", path)
         return Recorder(path, live=True)
