@@ -10,7 +10,7 @@ import typer
 from statecast.cli import model_options
 from statecast.errors import InputError, StatecastError
 
-_COMBAT = "Combat"
+_COMBAT, _DYNAMICS = "Combat", "Learned dynamics"
 
 
 def evaluate(
@@ -60,6 +60,22 @@ def evaluate(
     judge_model: Annotated[
         str | None, typer.Option(metavar="NAME", rich_help_panel=_COMBAT, help="Its model.")
     ] = None,
+    motion: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="X.safetensors",
+            rich_help_panel=_DYNAMICS,
+            help="Measure this motion model instead, on a recording or a folder of them.",
+        ),
+    ] = None,
+    joint: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="X.safetensors",
+            rich_help_panel=_DYNAMICS,
+            help="Measure this joint model instead, on a data set from `export`.",
+        ),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     prompt: model_options.Prompt = None,
     model: model_options.Model = None,
@@ -72,6 +88,21 @@ def evaluate(
     """Measure a renderer on a recording, or on generated fights whose state is known."""
     from statecast.render.contract import ModelChoice, RendererConfig
 
+    if motion or joint:
+        if not recording or (motion and joint) or combat or against or teacher or judge:
+            raise InputError("--motion and --joint each go alone, with what to measure them on")
+        config = RendererConfig(look, model_options.renderer_options(option, prompt))
+        if motion:
+            from statecast.cli import eval_motion
+
+            figures = eval_motion.measure(motion, recording, config)
+            print(json.dumps(figures) if as_json else eval_motion.describe(figures))
+        elif joint:
+            from statecast.cli import eval_joint
+
+            figures = eval_joint.measure(joint, recording, config.options, device)
+            print(json.dumps(figures) if as_json else eval_joint.describe(figures))
+        return
     if combat == (recording is not None):
         raise InputError("name a recording, or else give --combat")
     if against if combat else (teacher or judge):

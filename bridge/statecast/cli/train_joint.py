@@ -1,0 +1,5 @@
+"""`statecast train joint`"""
+
+
+def joint() -> None:
+    raise SystemExit("not built")

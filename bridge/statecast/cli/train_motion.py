@@ -1,0 +1,5 @@
+"""`statecast train motion`"""
+
+
+def motion() -> None:
+    raise SystemExit("not built")
