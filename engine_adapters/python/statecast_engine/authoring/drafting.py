@@ -91,6 +91,10 @@ def _schema() -> Schema:
     # llama.cpp makes required keys come first, so effects would precede what they are for.
     for section in ("Action", "Rule"):
         del schema["$defs"][section]["required"]
+    # The model is not told of jointed characters.
+    for section in ("Skeleton", "Bone"):
+        del schema["$defs"][section]
+    del schema["$defs"]["Type"]["properties"]["skeleton"]
     return schema | {"properties": kept, "required": ["name"]}
 
 

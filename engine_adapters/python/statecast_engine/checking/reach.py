@@ -10,7 +10,7 @@ from statecast_engine.language.context import Deed
 from statecast_engine.language.program import Program
 from statecast_engine.language.rules import CONTACTS, CompiledRule
 from statecast_engine.language.terms import Outline
-from statecast_engine.state.columns import BOXED, BUILT_IN, Kind
+from statecast_engine.state.columns import BOXED, BUILT_IN, JOINTED, Kind
 
 _PATIENCE = 4  # Rounds for which a bound may move before it is given up.
 
@@ -59,8 +59,10 @@ class Reach:
         first = self._program.first_deeds
         known.lasting = {deed.subject for deed in first if deed.verb == "spawn"} - removed
 
+        kept = {*BUILT_IN, *(JOINTED if symbols.jointed else ())}  # The engine changes those.
+
         def add(key: Outline, values: Range) -> None:
-            if key[0] == "fact" or key[1] not in BUILT_IN:  # Physics changes those.
+            if key[0] == "fact" or key[1] not in kept:
                 known.slots[key] = known.slots.get(key, values) | values
 
         for name, value in symbols.facts.items():

@@ -1,5 +1,6 @@
 """The shape of a world program. The published JSON Schema is made from these classes."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
@@ -110,6 +111,34 @@ class Part(Section):
     """It is drawn only while this holds."""
 
 
+class Bone(Section):
+    """At rest, in the entity's own axes. For a plan's bone, only what is to change."""
+
+    parent: Name | None = None
+    from_: Point | None = Field(default=None, alias="from")
+    """Its joint. The default is where its parent ends."""
+    to: Point | None = None
+    """Where it ends."""
+    thickness: Annotated[list[Positive], Field(min_length=2, max_length=2)] | None = None
+    """Across it: the two of width, height and depth that it does not lie along."""
+    color: Text | None = None
+    pitch: Formula | None = None
+    """Degrees about its joint, added to the plan's animation."""
+    heading: Formula | None = None
+    roll: Formula | None = None
+
+
+class Skeleton(Section):
+    plan: Literal["biped", "quadruped"] | None = None
+    """Built-in bones, scaled to the type's height, with their animation."""
+    bones: dict[Name, Bone] = Field(default={}, max_length=limits.BONES)
+
+
+def _named_by(key: str) -> Callable[[object], object]:
+    """A word may stand for a section that has only this key."""
+    return lambda node: {Scalar(key, node.line): node} if isinstance(node, Scalar) else node
+
+
 class Type(Section):
     extends: Name | None = None
     category: Text | None = None
@@ -132,6 +161,14 @@ class Type(Section):
     timers: Annotated[Names, WithJsonSchema(_TIMERS)] = []
     """Attributes that count down in seconds, and raise the event of their name at zero."""
     parts: dict[Name, Part] = Field(default={}, max_length=limits.PARTS)
+    skeleton: Annotated[
+        Skeleton | None,
+        BeforeValidator(
+            _named_by("plan"),
+            json_schema_input_type=Skeleton | Literal["biped", "quadruped"] | None,
+        ),
+    ] = None
+    """Bones that are drawn in place of its own box."""
 
     @model_validator(mode="before")
     @classmethod

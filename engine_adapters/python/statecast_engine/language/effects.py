@@ -18,7 +18,7 @@ from statecast_engine.language.spawning import spawn
 from statecast_engine.language.terms import Effect, Term
 from statecast_engine.language.verbs import VERBS, carried
 from statecast_engine.language.writing import write
-from statecast_engine.state.columns import Kind
+from statecast_engine.state.columns import JOINTED, Kind
 
 _OTHER_WORDS = {
     "destroy": "remove", "delete": "remove", "despawn": "remove", "kill": "remove",
@@ -105,8 +105,15 @@ class Effects(Formulas):
                     return spawn(Call.of(self, node))
         return self.of_kind(node, kind) if kind else self.term(node)
 
-    def _assign(self, target: ast.expr, value: ast.expr) -> Effect:
+    def _writable(self, target: ast.expr) -> names.Slot | None:
         slot = names.find_slot(self, target)
+        if slot and slot.owner and slot.name in JOINTED and slot.owner.types & self.symbols.jointed:
+            cause = f"`{slot.name}` can be read, but not changed"
+            raise Mistake(target.lineno, cause, 'order an action with `perform("name", seconds)`')
+        return slot
+
+    def _assign(self, target: ast.expr, value: ast.expr) -> Effect:
+        slot = self._writable(target)
         if slot is None:
             assert isinstance(target, ast.Name)
             if names.is_taken(self, target.id):
@@ -121,7 +128,7 @@ class Effects(Formulas):
         return write(slot, term, target.lineno, None)
 
     def _change(self, target: ast.expr, operator: ast.operator, value: ast.expr) -> Effect:
-        slot = names.find_slot(self, target)
+        slot = self._writable(target)
         if slot is None:
             self.term(target)
             raise _fixed(target)

@@ -9,6 +9,8 @@ from statecast_engine.document.findings import Finding, Mistake, ProgramError, n
 from statecast_engine.document.loading import load_document
 from statecast_engine.document.reading import line_of
 from statecast_engine.document.schema import Document
+from statecast_engine.jointed.animation import Animation
+from statecast_engine.jointed.skeleton import Skeleton
 from statecast_engine.language.actions import CompiledAction
 from statecast_engine.language.context import DICE, Book, Deed
 from statecast_engine.language.formulas import Formulas
@@ -21,7 +23,7 @@ from statecast_engine.language.symbols import Symbols
 from statecast_engine.language.terms import Effect, Term
 from statecast_engine.physics.ground import Ground
 from statecast_engine.state.colors import check_color
-from statecast_engine.state.columns import Kind
+from statecast_engine.state.columns import GAITS, Kind
 from statecast_engine.state.table import State
 
 Amendment = tuple[str, str | None]
@@ -46,10 +48,20 @@ class Program:
         self.ground: Ground | None = None
         with noting(findings):
             self.ground = _ground(document)
+        self._compile_bodies(findings)
         self._compile_state(document, findings)
         self._compile_views(document, findings)
         if findings:
             raise ProgramError(findings, source)
+
+    def _compile_bodies(self, findings: list[Finding]) -> None:
+        self.skeletons: dict[str, Skeleton] = {}
+        for name, sort in self.symbols.sorts.items():
+            with noting(findings):
+                if sort.skeleton:
+                    self.skeletons[name] = Skeleton(self.book, name, sort.skeleton)
+        self.animations = {name: Animation(each) for name, each in self.skeletons.items()}
+        self.book.texts.update(GAITS if self.symbols.jointed else ())
 
     def _compile_state(self, document: Document, findings: list[Finding]) -> None:
         book = self.book

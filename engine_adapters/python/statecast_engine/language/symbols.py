@@ -8,10 +8,10 @@ from typing import Any
 from statecast_engine import limits
 from statecast_engine.document.findings import Finding, Mistake, noting, suggest
 from statecast_engine.document.reading import line_of
-from statecast_engine.document.schema import Document, Entity, Part, Type
+from statecast_engine.document.schema import Document, Entity, Part, Skeleton, Type
 from statecast_engine.document.values import FLAGS, SWITCHES, Switch
 from statecast_engine.state.colors import check_color
-from statecast_engine.state.columns import BOXED, BUILT_IN, Kind, kind_of_value
+from statecast_engine.state.columns import BOXED, BUILT_IN, JOINTED, Kind, kind_of_value
 
 BUILT_IN_EVENTS = ("tick", "start", "spawn", "collide", "touch")
 RESERVED = ("self", "other", "target", "facts", "none", "true", "false")
@@ -41,6 +41,11 @@ class Sort:
     timers: tuple[str, ...] = ()
     parts: dict[str, Part] = field(default_factory=dict)
     relations: dict[str, str] = field(default_factory=dict)
+    skeleton: Skeleton | None = None
+
+    @property
+    def is_jointed(self) -> bool:
+        return self.skeleton is not None
 
 
 class Symbols:
@@ -80,6 +85,10 @@ class Symbols:
                 fix = f"that is an entity, and its type is `{self.entities[name]}`"
             raise Mistake(line_of(name) or line, f"unknown type `{name}`", fix)
         return frozenset(s.name for s in self.sorts.values() if name in (s.name, *s.lineage))
+
+    @property
+    def jointed(self) -> frozenset[str]:
+        return frozenset(name for name, sort in self.sorts.items() if sort.is_jointed)
 
     def attributes(self, types: frozenset[str]) -> set[str]:
         return set(BUILT_IN).union(*(self.sorts[name].defaults for name in types)) - {BOXED}
@@ -133,6 +142,7 @@ class Symbols:
                 base = self._declare_type(parent, (*heirs, name))
                 sort = Sort(name, dict(base.defaults), (parent, *base.lineage), base.timers)
                 sort.parts, sort.relations = dict(base.parts), dict(base.relations)
+                sort.skeleton = base.skeleton
         self.sorts[name] = sort
         for key in ("category", "color", "mass", "bounce", "friction", "gravity"):
             if (value := getattr(declared, key)) is not None:
@@ -142,7 +152,12 @@ class Symbols:
         sort.parts |= declared.parts
         sort.timers = tuple(dict.fromkeys((*sort.timers, *declared.timers)))
         timers = {timer: 0.0 for timer in declared.timers if timer not in sort.defaults}
-        for key, value in (timers | declared.attributes).items():
+        sort.skeleton = declared.skeleton or sort.skeleton
+        kept = JOINTED if sort.is_jointed else {}
+        for key in (key for key in (*declared.attributes, *declared.timers) if key in kept):
+            cause = f"every jointed character has its own `{key}`"
+            self.findings.append(Finding(line_of(key), cause, "choose another name"))
+        for key, value in (timers | declared.attributes | kept).items():
             with noting(self.findings):
                 sort.defaults[key] = value = self.settle(key, value)
                 self._declare_attribute(key, kind_of_value(value), value)

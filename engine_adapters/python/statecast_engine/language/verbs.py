@@ -110,6 +110,25 @@ def _towards(call: Call) -> Effect:
     return effect
 
 
+def _perform(call: Call) -> Effect:
+    call.takes(1, 2, '"action", seconds')
+    context, subject = call.context, call.subject()
+    if not subject.types & context.symbols.jointed:
+        fix = "give its type a `skeleton` or a `motion`"
+        raise Mistake(call.line, "only a jointed character can `perform`", fix)
+    action = context.of_kind(call.arguments[0], Kind.TEXT)
+    seconds = context.number(call.arguments[1]) if call.arguments[1:] else context.literal(0.0)
+
+    def effect(scope: Scope) -> None:
+        rows, columns = scope.full(subject.evaluate(scope)), scope.run.state.columns
+        real = rows != 0
+        lasting = checked("seconds", scope.full(seconds.evaluate(scope))[real], call.line)
+        columns[c.ORDER][rows[real]] = scope.full(action.evaluate(scope))[real]
+        columns[c.ORDER_LEFT][rows[real]] = lasting
+
+    return effect
+
+
 def _remove(call: Call) -> Effect:
     call.takes(0, 1, "entity")
     context = call.context
@@ -193,6 +212,7 @@ VERBS: dict[str, Callable[[Call], Effect]] = {
     "jump": _steering(_jump, "speed"),
     "face": _towards,
     "chase": _towards,
+    "perform": _perform,
     "remove": _remove,
     "emit": _emit,
     "say": _say,

@@ -7,6 +7,7 @@ import numpy as np
 from statecast.arrays import F64, I64
 from statecast.scene.boxes import DEFAULT_COLOR, Boxes
 from statecast.scene.proxy import Proxy
+from statecast_engine.document.reading import line_of
 from statecast_engine.language.presentation import Part
 from statecast_engine.language.program import Program
 from statecast_engine.language.scope import Run, Scope
@@ -77,10 +78,42 @@ def _part(run: Run, part: Part, number: int, rows: I64) -> tuple[Column, ...]:
     return ids, frames, state.stacked(VELOCITY, rows).T, category, color
 
 
+@dataclass(frozen=True)
+class _Bones:
+    """The boxes of one type's characters, with each character's bones together."""
+
+    group: tuple[Column, ...]
+    numbers: I64
+    kinds: list[str]
+
+
+def _bones(program: Program, run: Run, type_name: str, rows: I64, texts: list[str]) -> _Bones:
+    """Adds the bones' own colours to `texts`."""
+    state, skeleton = run.state, program.skeletons[type_name]
+    local, names = program.animations[type_name].boxes(run, rows), skeleton.names
+    frames = angles.axes(*state.stacked(ANGLES, rows)).transpose(2, 1, 0)[:, None] @ local
+    frames[..., 3] += state.stacked(POSITION, rows).T[:, None]
+    own = np.array([len(texts) + n if color else 0 for n, color in enumerate(skeleton.colors)])
+    texts += [color or "" for color in skeleton.colors]
+    color = np.where(own, own, state.columns["color"][rows, None]).ravel()
+    each = rows.repeat(len(names))
+    ids, category = wire_ids(state.columns["id"][each]), state.columns["category"]
+    group = ids, frames.reshape(-1, 3, 4), state.stacked(VELOCITY, each).T, category[each], color
+    kinds = [f"{texts[code] or 'thing'}/{name}" for code in category[rows] for name in names]
+    return _Bones(group, np.tile(np.arange(1, len(names) + 1), len(rows)), kinds)
+
+
 def drawn_boxes(program: Program, run: Run, land: Land | None, blame: Blame) -> Boxes:
     state, columns = run.state, run.state.columns
     shown = columns[EXISTS] & columns["visible"]
-    whole, groups = shown & columns[BOXED], []
+    whole, texts, jointed = shown & columns[BOXED], list(state.texts), []
+    for type_name in sorted(program.symbols.jointed):
+        members = columns["type"] == state.code(type_name)
+        whole &= ~members
+        if len(rows := np.flatnonzero(members & shown)):
+            blame.label, blame.line = f"the skeleton of `{type_name}`", line_of(type_name)
+            jointed.append(_bones(program, run, type_name, rows, texts))
+    groups = [each.group for each in jointed]
     for type_name, parts in program.parts.items():
         members = columns["type"] == state.code(type_name)
         whole &= ~members
@@ -94,7 +127,6 @@ def drawn_boxes(program: Program, run: Run, land: Land | None, blame: Blame) -> 
     groups.append(
         (wire_ids(columns["id"][rows]), frames, velocities, *(columns[n][rows] for n in looks))
     )
-    texts = list(state.texts)
     if land and (terrain := program.document.terrain):
         texts += [terrain.category, terrain.color or ""]
         codes = [np.array([value]) for value in (TERRAIN_ID, len(texts) - 2, len(texts) - 1)]
@@ -108,13 +140,19 @@ def drawn_boxes(program: Program, run: Run, land: Land | None, blame: Blame) -> 
     kinds, kind = names, category
     if land and land.proxy:
         kinds, kind = [*names, HILLS], np.where(ids == TERRAIN_ID, len(names), category)
+    bones = np.zeros(len(ids), np.uint32)
+    if jointed:
+        keys = [key for each in jointed for key in each.kinds]
+        index = {key: n for n, key in enumerate(dict.fromkeys([*kinds, *keys]))}
+        kinds, kind = list(index), np.append([index[key] for key in keys], kind[len(keys) :])
+        bones[: len(keys)] = np.concatenate([each.numbers for each in jointed])
     used, color = np.unique(color, return_inverse=True)
     palette = np.array([colors.linear(texts[code]) or DEFAULT_COLOR for code in used])
     return Boxes.indexed(
         ids=ids.astype(np.uint32),
         world_from_box=frames.astype(np.float32, order="C"),
         velocities=velocities.astype(np.float32, order="C"),
-        bones=np.zeros(len(ids), np.uint8),
+        bones=bones,
         colors=palette.reshape(-1, 3)[color].astype(np.float32),
         category_names=tuple(names),
         category_index=category.astype(np.uint32),

@@ -16,7 +16,7 @@ from statecast_engine.running.failures import Blame
 from statecast_engine.running.report import Report
 from statecast_engine.running.world import World
 from statecast_engine.state import colors
-from statecast_engine.state.columns import BOXED, BUILT_IN, Column, Kind
+from statecast_engine.state.columns import ACTION_TIME, BOXED, BUILT_IN, STRIDE, Column, Kind
 from statecast_engine.state.table import State
 
 
@@ -37,8 +37,9 @@ class Scenery:
         self._land = Land.of(program.ground) if program.ground else None
         # Timers stay home: a renderer takes any change of attributes as a change of state.
         self._sent = {
-            sort.name: [n for n in sort.defaults if n not in (*BUILT_IN, BOXED, *sort.timers)]
+            sort.name: [n for n in sort.defaults if n not in (*BUILT_IN, BOXED, *clocks)]
             for sort in program.symbols.sorts.values()
+            for clocks in [(*sort.timers, *((ACTION_TIME, STRIDE) if sort.is_jointed else ()))]
         }
 
     def snapshot(self, world: World) -> Snapshot:

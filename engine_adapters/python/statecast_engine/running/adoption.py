@@ -7,7 +7,14 @@ from statecast_engine.document.reading import line_of
 from statecast_engine.language.names import POINTER
 from statecast_engine.language.program import Program
 from statecast_engine.language.spawning import default_values
-from statecast_engine.state.columns import DTYPES, HIDDEN, Kind, kind_of, kind_of_value
+from statecast_engine.state.columns import (
+    DTYPES,
+    HIDDEN,
+    HIDDEN_JOINTED,
+    Kind,
+    kind_of,
+    kind_of_value,
+)
 from statecast_engine.state.table import State
 
 _ONE_WAY = "a running world cannot follow that change; start it again"
@@ -23,7 +30,8 @@ def fit(state: State, program: Program, before: Program | None = None) -> None:
     for text in (*symbols.sorts, *symbols.entities, *sorted(program.book.texts)):
         state.code(text)
     conflicts = []
-    for name, kind in (HIDDEN | symbols.kinds | flags | clocks).items():
+    hidden = HIDDEN | (HIDDEN_JOINTED if symbols.jointed else {})
+    for name, kind in (hidden | symbols.kinds | flags | clocks).items():
         column = state.columns.setdefault(str(name), np.zeros(rows, DTYPES[kind]))
         if kind_of(column) is not kind:
             conflicts.append((name, f"`{name}` was {kind_of(column)}, and is now {kind}"))

@@ -8,6 +8,7 @@ from statecast.arrays import I64, Bools
 from statecast_engine import limits
 from statecast_engine.document.findings import suggest
 from statecast_engine.document.reading import line_of
+from statecast_engine.jointed import cast
 from statecast_engine.language.keys import ALWAYS
 from statecast_engine.language.names import POINTER
 from statecast_engine.language.program import Program
@@ -40,6 +41,7 @@ class Stepper:
             for sort in sorts
             for timer in sort.timers
         }
+        self._jointed = bool(program.symbols.jointed)
         gravity = program.document.physics.gravity
         self._laws = Laws(program.dt, gravity, program.ground, self._heard())
 
@@ -100,6 +102,7 @@ class Stepper:
             return report
         with self._blame.catching(self.program.source, state.tick):
             run.refusals = report.refusals
+            before = cast.places(state) if self._jointed else None
             self._obey(run, orders)
             run.refusals = None
             self._resolve(run, report)
@@ -109,6 +112,8 @@ class Stepper:
             self._resolve(run, report)
             self._start(run, "the search for collisions", 0)
             self._note_contacts(run, *advance(state, self._laws))
+            if before is not None:
+                cast.follow(self.program, state, before)
             self._resolve(run, report)
             state.columns["age"][1:] += run.dt
             state.tick, state.time = state.tick + 1, state.time + run.dt

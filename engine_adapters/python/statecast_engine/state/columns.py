@@ -54,6 +54,21 @@ HIDDEN: dict[str, Kind] = {
     GROUP: Kind.TEXT,
 }
 
+# Only a program with jointed characters has the rest.
+ACTION, ACTION_TIME, STRIDE = "action", "action_time", "stride"
+JOINTED: dict[str, float | str] = {ACTION: "idle", ACTION_TIME: 0.0, STRIDE: 0.0}
+"""The attributes that the engine keeps for them, with their first values."""
+GAITS = ("idle", "walk", "run")
+PLACE = ("x", "z", "heading")
+ORDER, ORDER_LEFT = ":order", ":order_left"  # What `perform` asked for, and for how much longer.
+LAST_ACTION, LAST_ACTION_TIME = ":last_action", ":last_action_time"
+GAIT = (":gait_right", ":gait_back", ":gait_effort")  # Smoothed speeds; turning is effort too.
+
+HIDDEN_JOINTED: dict[str, Kind] = {
+    **dict.fromkeys((ORDER, LAST_ACTION), Kind.TEXT),
+    **dict.fromkeys((ORDER_LEFT, LAST_ACTION_TIME, *GAIT), Kind.NUMBER),
+}
+
 
 def kind_of(column: Column) -> Kind:
     return next(kind for kind, dtype in DTYPES.items() if column.dtype == dtype)

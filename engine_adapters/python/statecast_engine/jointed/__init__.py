@@ -1,0 +1,1 @@
+"""Jointed characters: skeletons, the animation that teaches, and models that drive them."""
