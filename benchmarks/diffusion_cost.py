@@ -22,7 +22,7 @@ from diffusers import UNet2DConditionModel
 
 from statecast.recording import read_shots
 from statecast.render.contract import RendererConfig
-from statecast_neural.controls.renderer import CONTROLS
+from statecast_neural.controls.renderer import PUBLIC_CONTROLS
 from statecast_neural.diffusion.live import DiffusionRenderer
 from statecast_neural.diffusion.painter import Commission, Traits
 from statecast_neural.diffusion.weights import choose_device, precision
@@ -67,7 +67,7 @@ def main() -> None:
     look = looks.load(RendererConfig())
     streams = {
         name: DiffusionRenderer(IdlePainter(device, controls), look).open_stream({})
-        for name, controls in {"depth": CONTROLS[:1], "all four controls": CONTROLS}.items()
+        for name, controls in {"depth": ("depth",), "all four controls": PUBLIC_CONTROLS}.items()
     }
     streams["the look alone"] = look.open_stream({})
     shots = islice(read_shots(str(files("statecast") / "data/demo.mcap")), 0, None, 3)

@@ -32,7 +32,7 @@ Controls = Annotated[
         metavar="NAME[:WEIGHT]",
         show_default="depth",
         rich_help_panel=PANEL,
-        help="depth, segmentation, normal, pose or none. Repeatable.",
+        help="depth, segmentation, normal, pose, bones or none. Repeatable.",
     ),
 ]
 ControlNets = Annotated[

@@ -105,7 +105,7 @@ def replay(
         typer.Option(
             "--control-videos",
             rich_help_panel=model_options.PANEL,
-            help="Also write X.depth.mp4 and so on: each --control, or else all four.",
+            help="Also write X.depth.mp4 and so on: each --control, or else all but bones.",
         ),
     ] = False,
 ) -> None:
@@ -145,7 +145,7 @@ def replay(
         size=None if size is None else parse_size(size),
         supersampling=supersample,
     )
-    refuse_unknown_options(painters, also=["white", "names", "under"] if names else [])
+    refuse_unknown_options(painters, also=["white", "datum", "names", "under"] if names else [])
     replays = {"Replaying": whole}
     for name in names:  # Every path is tried before any frame is drawn.
         config = RendererConfig(None, {**options, "control": name})
@@ -184,7 +184,7 @@ def _recasting(text: str) -> tuple[str, str]:
 
 
 def _control_names(controls: Sequence[str]) -> list[str]:
-    from statecast_neural.controls.renderer import CONTROLS, parse_control
+    from statecast_neural.controls.renderer import PUBLIC_CONTROLS, parse_control
 
     named = [parse_control(text)[0] for text in controls if text.lower() != "none"]
-    return list(dict.fromkeys(named or CONTROLS))
+    return list(dict.fromkeys(named or PUBLIC_CONTROLS))

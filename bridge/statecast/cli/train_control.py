@@ -30,9 +30,9 @@ def control(
         typer.Option(
             "--map",
             metavar="NAME",
-            show_default="all but depth",
+            show_default="the first three",
             rich_help_panel=_BRANCH,
-            help="identity, semantic, direction, depth or none. Repeatable.",
+            help="identity, semantic, direction, depth, bones or none. Repeatable.",
         ),
     ] = None,
     slots: Annotated[

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from statecast import _projector
-from statecast.arrays import F32, U8
 from statecast.errors import InputError
 from statecast.projector import Direction, Projector
+from statecast.projector.maps import Extra
+from statecast.projector.pose_control import depth_levels, encode_pose_control, parse_datum
 from statecast.render.contract import Frame, RendererConfig, Shot
 from statecast.scene.snapshot import Value
 from statecast.stages import stage
 
-MAP_NAMES = ("entities", "identity", "semantic", "direction", "depth")
+MAP_NAMES = ("entities", "identity", "semantic", "bones", "direction", "depth")
 
 DIRECTION_COLORS = {
     Direction.NONE: (0, 0, 0),
@@ -29,7 +30,7 @@ _DIRECTION_PALETTE = np.array([DIRECTION_COLORS[way] for way in Direction], np.u
 
 # Over the camera's shoulder, so that no side in view is black and no two sides of a cube match.
 _LIGHT_IN_CAMERA = np.array([-0.3, 0.75, 0.6])
-_MID_GREY_METRES = 10.0
+_EXTRAS: dict[str, list[Extra]] = {"entities": ["normal"], "bones": ["bone"]}
 
 
 @dataclass(frozen=True)
@@ -38,21 +39,22 @@ class MapsRenderer:
 
     defaults: Mapping[str, Value] = field(default_factory=dict)
     has_history = False
-    option_names = ("map",)
+    option_names = ("map", "datum")
 
     def open_stream(self, options: Mapping[str, Value]) -> "MapsStream":
-        given = {**self.defaults, **options}.get("map", MAP_NAMES[0])
+        options = {**self.defaults, **options}
+        given = options.get("map", MAP_NAMES[0])
         name = str(given).strip().lower()
         if name not in MAP_NAMES:
             raise InputError(f"there is no map {given!r}; choose from {', '.join(MAP_NAMES)}")
-        return MapsStream(name)
+        return MapsStream(name, parse_datum(options))
 
 
 class MapsStream:
     """Each shot gives its frame at once, with no history."""
 
-    def __init__(self, map_name: str) -> None:
-        self._map_name = map_name
+    def __init__(self, map_name: str, datum: float = 0.0) -> None:
+        self._map_name, self._datum = map_name, datum
         self._projector = Projector()
 
     def push(self, shot: Shot) -> list[Frame]:
@@ -62,7 +64,7 @@ class MapsStream:
                 shot.scene.boxes,
                 camera,
                 proxies=shot.scene.proxies,
-                extras=["normal"] if self._map_name == "entities" else [],
+                extras=_EXTRAS.get(self._map_name, []),
             )
         match self._map_name:
             case "entities":
@@ -73,10 +75,13 @@ class MapsStream:
                 rgb = _projector.paint(maps.identity)
             case "semantic":
                 rgb = _projector.paint(maps.semantic)
+            case "bones":
+                assert maps.bone is not None
+                rgb = encode_pose_control(camera, maps.depth, maps.bone, self._datum)
             case "direction":
                 rgb = _DIRECTION_PALETTE.take(maps.direction, axis=0)
             case _:
-                rgb = _depth_picture(maps.depth)
+                rgb = np.stack([depth_levels(maps.depth)] * 3, axis=-1)
         return [Frame(shot.tick, camera, rgb, maps.depth)]
 
     def flush(self) -> list[Frame]:
@@ -90,12 +95,3 @@ def load(config: RendererConfig) -> MapsRenderer:
     renderer = MapsRenderer(config.options)
     renderer.open_stream({})  # A bad default is refused now, not when a game connects.
     return renderer
-
-
-def _depth_picture(depth: F32) -> U8:
-    """Nearer is brighter, on a scale that never changes. Only background is black."""
-    level = np.maximum(depth, 0)
-    level += _MID_GREY_METRES
-    np.divide(255 * _MID_GREY_METRES, level, out=level)
-    grey = np.ceil(level, out=level).astype(np.uint8)
-    return np.stack([grey, grey, grey], axis=-1)

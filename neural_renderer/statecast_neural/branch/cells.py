@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from statecast import Projector
 from statecast.arrays import F32, I32, I64, U8, U32
 from statecast.projector import Maps
+from statecast.projector.pose_control import encode_pose_control
 from statecast.render.contract import Shot
 from statecast.scene.snapshot import Value
 from statecast_neural.diffusion.caption import state_words
@@ -35,6 +36,9 @@ class Cells:
     starts: I32  # (h * w,) where each cell's begin in `marks`.
     weights: F32  # (2, P) share and prominence. Each adds up to 1 in a cell.
     nearness: F32  # (2, h, w) a cell's mean and its greatest, from 0 (background) to 1.
+    # (4, h, w) of the pose-control picture: mean red and blue, the share that is bone, and the
+    # green of the nearest bone, however thin.
+    pose: U8 | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +59,21 @@ def cells_of_shot(shot: Shot, size: tuple[int, int], span: int) -> Cells:
     """For a picture of `size`, whose latents each `span` some pixels."""
     width, height, fine, scene = size[0] // span, size[1] // span, max(span, _PIXELS), shot.scene
     camera = shot.camera.resized(width * fine, height * fine)
-    maps = Projector().compile(scene.boxes, camera, proxies=scene.proxies)
+    maps = Projector().compile(scene.boxes, camera, proxies=scene.proxies, extras=["bone"])
+    assert maps.bone is not None
     seen = (key for key in np.unique(maps.identity).tolist() if key in scene.entities)
-    return pool(maps, (width, height), {key: scene.entities[key].attributes for key in seen})
+    attributes = {key: scene.entities[key].attributes for key in seen}
+    return pool(
+        maps, (width, height), attributes, encode_pose_control(camera, maps.depth, maps.bone)
+    )
 
 
-def pool(maps: Maps, size: tuple[int, int], attributes: Mapping[int, Mapping[str, Value]]) -> Cells:
+def pool(
+    maps: Maps,
+    size: tuple[int, int],
+    attributes: Mapping[int, Mapping[str, Value]],
+    pose_control: U8 | None = None,
+) -> Cells:
     """`size` is the cells across and down. The maps may have any size."""
     width, height = size
     keys = maps.identity.astype(np.int64) << 31 | maps.semantic.astype(np.int64) << 3
@@ -95,7 +108,19 @@ def pool(maps: Maps, size: tuple[int, int], attributes: Mapping[int, Mapping[str
         np.searchsorted(owners, np.arange(width * height)).astype(np.int32),
         np.array([each / np.bincount(owners, each)[owners] for each in weights], np.float32),
         np.array([mean.reshape(height, width), near], np.float32),
+        None if pose_control is None else _pooled_pose(pose_control, size),
     )
+
+
+def _pooled_pose(picture: U8, size: tuple[int, int]) -> U8:
+    red, green, blue = _enlarged([*picture.transpose(2, 0, 1).astype(np.int32)], size)
+    sums = np.stack([red, blue, 255 * (green > 0), np.ones_like(red)])
+    nearest = (blue << 8 | green) * (green > 0)
+    for axis, cells in enumerate(size[::-1]):
+        starts = -(-np.arange(cells) * red.shape[axis] // cells)
+        sums = np.add.reduceat(sums, starts, axis + 1)
+        nearest = np.maximum.reduceat(nearest, starts, axis)
+    return np.array([*np.rint(sums[:3] / sums[3]), nearest & 255], np.uint8)
 
 
 def _enlarged(maps: Sequence[NDArray[Any]], size: tuple[int, int]) -> list[NDArray[Any]]:

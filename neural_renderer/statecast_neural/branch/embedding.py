@@ -1,4 +1,7 @@
-"""Identity, semantic and direction as learned vectors, side by side, and then depth."""
+"""Identity, semantic and direction as learned vectors, side by side, and then depth.
+
+The pose-control picture is added to those channels, so a branch without it has no weights for it.
+"""
 
 from collections.abc import Collection
 
@@ -16,12 +19,13 @@ _FAINT = 0.2  # Identity is new in every sample, so at first it is only noise.
 
 
 class MapEmbedding(nn.Module):
-    def __init__(self, slots: int, vocabulary: Vocabulary) -> None:
+    def __init__(self, slots: int, vocabulary: Vocabulary, *, bones: bool = False) -> None:
         super().__init__()
         self.vocabulary = vocabulary
         self.identity = nn.Parameter(_FAINT * torch.randn(slots, _IDENTITY))
         self.semantic = nn.Linear(vocabulary.vectors.shape[1], _SEMANTIC)
         self.direction = nn.Parameter(_FAINT * torch.randn(len(Direction) - 1, _DIRECTION))
+        self.bones = _PoseEmbedding() if bones else None
 
     def forward(self, guide: Guide, maps: Collection[str]) -> Tensor:
         """(CHANNELS, h, w). Background is zero, and so is any map that is not among `maps`."""
@@ -46,4 +50,24 @@ class MapEmbedding(nn.Module):
             for each in weights
         ]
         planes = torch.cat(pooled, dim=1).T.unflatten(1, nearness.shape[1:])
-        return torch.cat([planes, nearness * ("depth" in maps)])
+        planes = torch.cat([planes, nearness * ("depth" in maps)])
+        if self.bones is not None:
+            planes = planes + self.bones(torch.tensor(cells.pose, device=device)) * (
+                "bones" in maps
+            )
+        return planes
+
+
+class _PoseEmbedding(nn.Module):
+    """Height, depth and cover are amounts. A bone's green is a name, so it has a vector."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.amounts = nn.Linear(3, CHANNELS, bias=False)
+        self.greens = nn.Parameter(_FAINT * torch.randn(256, CHANNELS))
+
+    def forward(self, pose: Tensor) -> Tensor:
+        green = pose[3].long()
+        named = functional.embedding(green, self.greens) * (green > 0)[..., None]
+        amounts: Tensor = self.amounts(pose[:3].permute(1, 2, 0) / 255)
+        return (amounts + named).permute(2, 0, 1)

@@ -6,7 +6,7 @@ So any number of processes, and a run that resumes, all see the same ones.
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
@@ -19,6 +19,7 @@ from statecast.arrays import I64, U8
 from statecast.dataset.reader import DataSet, Row
 from statecast.errors import InputError
 from statecast.projector import Maps
+from statecast_neural.branch.bones import pose_controls
 from statecast_neural.branch.cells import Cells, Guide, phrase_of, pool
 from statecast_neural.branch.file import MOST_PHRASES, Settings
 from statecast_neural.branch.slots import Slots
@@ -101,7 +102,7 @@ class Examples:
             data.video(clip, name) for name in ("identity", "semantic", "direction")
         )
         depth = np.broadcast_to(np.float32(np.inf), identity.shape)
-        if "depth" in self._settings.maps:
+        if {"depth", "bones"} & set(self._settings.maps):
             depth = data.video(clip, "box_depth")
         if semantic.max() >= len(data.categories) or direction.max() > 7:
             raise InputError(f"the maps of the clip {clip['clip']} do not fit {data.folder}")
@@ -111,10 +112,13 @@ class Examples:
         for row in table.select(["frame", "entity", "attributes"]).to_pylist():
             states[row["frame"]][row["entity"]] = parse(row["attributes"])
         size, names = (self._size[0] // self._span, self._size[1] // self._span), data.categories
-        frames = zip(identity, semantic, direction, depth, states, strict=True)
+        poses: Iterable[U8 | None] = [None] * len(pictures)
+        if "bones" in self._settings.maps:
+            poses = pose_controls(data, clip, identity, depth)
+        frames = zip(identity, semantic, direction, depth, states, poses, strict=True)
         return pictures, [
-            pool(Maps(who, what, way, far, tuple(names)), size, state)
-            for who, what, way, far, state in frames
+            pool(Maps(who, what, way, far, tuple(names)), size, state, pose)
+            for who, what, way, far, state, pose in frames
         ]
 
 

@@ -21,7 +21,7 @@ SUFFIX = ".safetensors"
 MOST_PHRASES = 4096
 _KEY = "statecast.branch"
 
-Map = Literal["identity", "semantic", "direction", "depth"]
+Map = Literal["identity", "semantic", "direction", "depth", "bones"]
 MAPS: tuple[Map, ...] = get_args(Map)
 
 

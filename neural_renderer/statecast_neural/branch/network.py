@@ -30,7 +30,7 @@ class Branch(nn.Module):
     def __init__(self, settings: Settings, vocabulary: Vocabulary, plan: Plan, denoiser: Any):
         super().__init__()
         self.settings, self.maps = settings, settings.maps
-        self.embedding = MapEmbedding(settings.slots, vocabulary)
+        self.embedding = MapEmbedding(settings.slots, vocabulary, bones="bones" in self.maps)
         self.network: UNetBranch | WanBranch
         if settings.layout == "vace":
             self.network = WanBranch(denoiser, settings.width, max(settings.layers, 1))

@@ -98,6 +98,8 @@ def check(recipe: Recipe) -> Course:
         raise InputError(f"--frames and --layers are for a video model, and {plan.model} is none")
     if plan.layout == "pixel" and recipe.prompt:
         _log.warning("%s is unconditional, so it ignores the prompt", plan.model)
+    if "bones" in maps and not data.table(clips[0], "boxes")["bone"].to_numpy().any():
+        _log.warning("the first clip has no bones, so --map bones shows only height and depth")
     fields: dict[str, Any] = {
         "backbone": str(folder.resolve()) if folder.is_dir() else plan.model.name,
         "layout": plan.layout,

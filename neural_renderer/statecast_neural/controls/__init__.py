@@ -1,1 +1,1 @@
-"""Pictures of the state in the encodings that public ControlNets were trained on. No torch."""
+"""The pictures of the state that steer diffusion models. No torch."""

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from statecast.arrays import U8
 from statecast.errors import InputError
+from statecast.projector.pose_control import parse_datum
 from statecast.render.contract import Frame, RendererConfig, Shot
 from statecast.scene.snapshot import Value
+from statecast_neural.controls.bones import encode_bones
 from statecast_neural.controls.depth import DepthEncoder
 from statecast_neural.controls.normal import encode_normals
 from statecast_neural.controls.pose import encode_pose
@@ -15,7 +18,8 @@ from statecast_neural.controls.segmentation import encode_segmentation
 from statecast_neural.controls.sight import Sight, observe
 from statecast_neural.look import renderer as looks
 
-CONTROLS = ("depth", "segmentation", "normal", "pose")
+PUBLIC_CONTROLS = ("depth", "segmentation", "normal", "pose")  # Public ControlNets read these.
+CONTROLS = (*PUBLIC_CONTROLS, "bones")
 
 Encoder = Callable[[Sight], U8]  # Gives (H, W, 3), for one view's sights in their order.
 
@@ -41,14 +45,18 @@ def parse_white(options: Mapping[str, Value]) -> float | None:
     return white
 
 
-def open_encoder(name: str, white: float | None = None) -> Encoder:
+def open_encoder(name: str, white: float | None = None, datum: float = 0.0) -> Encoder:
+    if name == "bones":
+        return partial(encode_bones, datum=datum)
     stateless = {"segmentation": encode_segmentation, "normal": encode_normals, "pose": encode_pose}
     return DepthEncoder(white) if name == "depth" else stateless[name]
 
 
 class ControlStream:
-    def __init__(self, look: looks.LookStream, name: str, white: float | None) -> None:
-        self._look, self._name, self._white = look, name, white
+    def __init__(
+        self, look: looks.LookStream, name: str, white: float | None, datum: float = 0.0
+    ) -> None:
+        self._look, self._name, self._white, self._datum = look, name, white, datum
         self.reset()
 
     def push(self, shot: Shot) -> list[Frame]:
@@ -59,7 +67,7 @@ class ControlStream:
         return []
 
     def reset(self) -> None:
-        self._encode = open_encoder(self._name, self._white)
+        self._encode = open_encoder(self._name, self._white, self._datum)
 
 
 @dataclass(frozen=True)
@@ -68,12 +76,14 @@ class ControlRenderer:
 
     look: looks.LookRenderer
     defaults: Mapping[str, Value] = field(default_factory=dict)
-    option_names = ("control", "white", *looks.LookRenderer.option_names)
+    option_names = ("control", "white", "datum", *looks.LookRenderer.option_names)
 
     def open_stream(self, options: Mapping[str, Value]) -> ControlStream:
         options = {**self.defaults, **options}
         name, _ = parse_control(str(options.get("control", CONTROLS[0])))
-        return ControlStream(self.look.open_stream({}), name, parse_white(options))
+        return ControlStream(
+            self.look.open_stream({}), name, parse_white(options), parse_datum(options)
+        )
 
 
 def load(config: RendererConfig) -> ControlRenderer:

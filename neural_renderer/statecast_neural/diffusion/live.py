@@ -58,7 +58,8 @@ class DiffusionStream:
         self._memory, self._caption = Memory(), Captioner()
         self._slots = Slots(self._traits.slots, self._options.seed) if self._traits.slots else None
         self._grade: Callable[[U8], U8] | None = None
-        self._encoders = [open_encoder(name, self._options.white) for name in self._traits.controls]
+        white, datum = self._options.white, self._options.datum
+        self._encoders = [open_encoder(name, white, datum) for name in self._traits.controls]
 
     def repaint(self, sight: Sight) -> U8:
         """Its sides must be multiples of the painter's `multiple`."""

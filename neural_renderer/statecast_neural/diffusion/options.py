@@ -9,6 +9,7 @@ from typing import Any
 
 from statecast import limits
 from statecast.errors import InputError
+from statecast.projector.pose_control import parse_datum
 from statecast.render.options import quality_of
 from statecast.scene.snapshot import Value
 from statecast_neural.controls.renderer import parse_white
@@ -44,6 +45,7 @@ class Options:
     overlap: int = 9  # Those of them that the chunk before has painted.
 
     quality: str = "balanced"
+    datum: float = 0.0  # The height that is mid red in the control `bones`.
 
     def steps_or(self, usual: int) -> int:
         """Unless they are given, the quality halves or doubles the model's `usual` steps."""
@@ -55,6 +57,7 @@ NAMES = tuple(each.name for each in fields(Options))
 
 def parse(given: Mapping[str, Value]) -> Options:
     known: dict[str, Any] = {"white": parse_white(given), "quality": quality_of(given)}
+    known["datum"] = parse_datum(given)
     for name, value in given.items():
         if name in ("prompt", "negative"):
             known[name] = str(value)

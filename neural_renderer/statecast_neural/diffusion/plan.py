@@ -37,6 +37,7 @@ _CONTROL_OF_WORD = {
     **dict.fromkeys(("seg", "segmentation"), "segmentation"),
     **dict.fromkeys(("normal", "normalbae"), "normal"),
     **dict.fromkeys(("pose", "openpose"), "pose"),
+    **dict.fromkeys(("bones", "marionette"), "bones"),
     **{word: word for word in ("depth", "canny", "scribble", "lineart", "softedge", "mlsd")},
 }
 
@@ -236,6 +237,11 @@ def _controls(choice: ModelChoice, family: Family, model: Source) -> tuple[Contr
     controls = []
     for index, (name, weight) in enumerate(map(parse_control, texts)):
         net = nets[index] if nets else family.controlnets.get(name)
+        if net is None and name == "bones":
+            raise InputError(
+                "no public ControlNet reads bones: name your own with --controlnet, or train a "
+                "branch with `statecast train control --map bones`"
+            )
         if net is None:
             raise InputError(
                 f"no {name} ControlNet is known for {model} ({family.name}): "

@@ -67,7 +67,7 @@ class VideoStream:
         self._size, self._chunks = (0, 0), 0
         self._caption = Captioner()
         control, options = self._painter.control, self._options
-        self._encode = open_encoder(control.name, options.white) if control else None
+        self._encode = open_encoder(control.name, options.white, options.datum) if control else None
         self._slots = None if control else Slots(self._painter.slots, options.seed)
         self._guides: list[Guide] = []  # For a branch: of the tail, and then of those waiting.
 

@@ -4,7 +4,7 @@ extends CanvasLayer
 const ScLink := preload("../wire/link.gd")
 const ScSettings := preload("../settings.gd")
 
-const _MAPS: Array[String] = ["entities", "identity", "semantic", "direction", "depth"]
+const _MAPS: Array[String] = ["entities", "identity", "semantic", "bones", "direction", "depth"]
 const _PERIOD_USEC := 500_000
 
 ## Empty, "figures", "wipe" or the name of a map.
