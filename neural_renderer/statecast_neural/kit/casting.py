@@ -14,6 +14,7 @@ from statecast.arrays import F64, I64, Bools
 from statecast.scene.boxes import DEFAULT_COLOR
 from statecast.scene.environment import Vector
 from statecast.scene.snapshot import Entity, Kind, Snapshot, Value
+from statecast_neural.kit.anatomy import Rigs
 from statecast_neural.kit.chance import in_turn
 from statecast_neural.kit.model import USES
 from statecast_neural.kit.names import CLAY, Matcher
@@ -57,7 +58,7 @@ class Caster:
         self._entities: Mapping[int, Entity] | None = None
         self._said = np.zeros((0, 7))
 
-    def cast(self, scene: Snapshot, free: Bools) -> Cast:
+    def cast(self, scene: Snapshot, free: Bools, rigs: Rigs | None = None) -> Cast:
         """Parts that are not `free` get no model."""
         boxes, wardrobe = scene.boxes, self._wardrobe
         said = self._read_entities(scene.entities)
@@ -66,10 +67,15 @@ class Caster:
         model = said[:, 1].astype(int)
 
         asked = free & (model == _UNSAID)
+        if rigs:
+            self._cast_by_bones(scene, rigs, model)
+            asked &= model == _UNSAID
         which, rows = np.unique(boxes.category_index[asked], return_inverse=True)
         model[asked] = np.array([self._model(boxes.category_names[k]) for k in which], int)[rows]
         # The parts of a level may have names of their own.
         asked &= model < 0
+        if rigs:
+            asked[rigs.rows] = False  # The bone "chest" holds no treasure.
         which, rows = np.unique(boxes.kind_index[asked], return_inverse=True)
         labels = [scene.kinds.get(key := boxes.kind_names[k], Kind()).label or key for k in which]
         found = [-1 if _HASH.fullmatch(label) else self._model(label) for label in labels]
@@ -85,6 +91,17 @@ class Caster:
         paint = np.where(has_team[:, None], team, np.where(given[:, None], colors, own))
         paint = np.where(wardrobe.takes_paint[model, None], paint, own)
         return Cast(model, said[:, 2].astype(int), paint, said[:, 3] > 0)
+
+    def _cast_by_bones(self, scene: Snapshot, rigs: Rigs, model: I64) -> None:
+        """A character whose words name no model is a person or a wolf, by its bones."""
+        which, rows = np.unique(scene.boxes.category_index[rigs.rows], return_inverse=True)
+        matches = (
+            self._matcher.match(scene.boxes.category_names[k], self._overrides) for k in which
+        )
+        unknown = np.array([match.how in ("nothing", "meaning") for match in matches])[rows]
+        unknown &= model[rigs.rows] == _UNSAID
+        person, wolf = (self._wardrobe.index.get(name, -1) for name in ("person", "wolf"))
+        model[rigs.rows[unknown]] = np.where(rigs.on_all_fours[unknown], wolf, person)
 
     def _model(self, name: str) -> int:
         if name not in self._models:

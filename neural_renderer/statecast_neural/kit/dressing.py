@@ -7,8 +7,10 @@ import numpy as np
 from statecast.arrays import F32, F64, I64, Bools
 from statecast.render.contract import Shot
 from statecast.scene.snapshot import Snapshot
+from statecast_neural.kit.anatomy import find_rigs
 from statecast_neural.kit.casting import Caster
 from statecast_neural.kit.chance import chance
+from statecast_neural.kit.figures import Tailor, Worn
 from statecast_neural.kit.fitting import Fitted, fit
 from statecast_neural.kit.grouping import group
 from statecast_neural.kit.model import HABITS, MOST_SWINGS, USES
@@ -44,18 +46,25 @@ class Dresser:
     def __init__(self, wardrobe: Wardrobe, matcher: Matcher, overrides: str = "") -> None:
         self._wardrobe = wardrobe
         self._caster = Caster(wardrobe, matcher, overrides)
+        self._tailor = Tailor(wardrobe)
 
     def dress(self, shot: Shot, free: Bools | None = None) -> Dressed:
         """Parts that are not `free` are kept as they are."""
         wardrobe, scene, boxes = self._wardrobe, shot.scene, shot.scene.boxes
         finite = np.asarray(np.isfinite(boxes.world_from_box).all(axis=(1, 2)))
-        cast = self._caster.cast(scene, finite if free is None else free & finite)
+        free = finite if free is None else free & finite
         skinned, shaped = _own_shapes(scene)
+        rigs = find_rigs(scene, free & ~skinned & ~shaped)
+        cast = self._caster.cast(scene, free, rigs)
         replaced = wardrobe.has_forms[cast.model]
         model = np.where(skinned | shaped & replaced, -1, cast.model)
         replaced &= model >= 0
         kept = np.flatnonzero(~replaced)
         covering = wardrobe.covering[model[kept]]
+        worn = Worn.nothing()
+        if rigs and (suited := rigs.all_have(self._tailor.suits[model[rigs.rows]])).any():
+            worn = self._tailor.dress(scene, rigs.take(suited), cast)
+            replaced[rigs.rows[suited]] = False
 
         rows, poses, use = group(wardrobe, scene, cast, np.flatnonzero(replaced))
         ids = boxes.ids[rows].astype(np.int64)
@@ -71,6 +80,7 @@ class Dresser:
         forms, number = spread(wardrobe.piece_count[fitted.form])
         pieces = wardrobe.first_piece[fitted.form[forms]] + number
         swung = self._swung(pieces, fitted.phase[forms], fitted.vigour[forms])
+        placed = np.vstack([compose(fitted.world_from_form[forms], swung), worn.world_from_piece])
         haloed = (wardrobe.halo[fitted.form] >= 0) & (half_sizes(fitted.world_from_form) > 0).all(
             axis=1
         )
@@ -80,11 +90,11 @@ class Dresser:
                 model=model,
                 kept=kept,
                 covering=covering,
-                piece=wardrobe.key[pieces],
-                world_from_piece=compose(fitted.world_from_form[forms], swung).astype(np.float32),
-                paint=paint[forms].astype(np.float32),
-                tint=tint[forms].astype(np.float32),
-                owner=owner[forms],
+                piece=np.append(wardrobe.key[pieces], worn.piece),
+                world_from_piece=placed.astype(np.float32),
+                paint=np.vstack([paint[forms], worn.paint]).astype(np.float32),
+                tint=np.vstack([tint[forms], worn.tint]).astype(np.float32),
+                owner=np.append(owner[forms], worn.owner),
                 halo=wardrobe.halo[fitted.form[haloed]],
                 world_from_halo=halos.astype(np.float32),
                 halo_owner=owner[haloed],
