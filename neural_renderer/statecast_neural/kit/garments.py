@@ -43,7 +43,7 @@ _HELD = {
             Garment(CAPSULE, _HANGING, span, (0.7, 0.7), dyed=CAPSULE, paint=_WOOD)
             for span in ((-1, -0.2), (-0.5, 0.3), (0, 0.85))
         ),
-        Garment(EGG, _UPRIGHT, (0.7, 1), (0.6, 1.5), paint=_STEEL),
+        Garment(EGG, _UPRIGHT, (0.7, 1), (1.15, 1.15), paint=_STEEL),
         Garment(CAPSULE, _UPRIGHT, (0.62, 0.74), paint=_LEATHER),
     ),
     "sword": (
