@@ -78,6 +78,12 @@ def test_a_name_chooses_the_model_and_else_the_bones_do(renderer):
     assert "wolf head" in worn(renderer, alone("beast", categories=["grue"] * count))
 
 
+def test_a_fox_on_two_legs_is_drawn_as_it_is_without_bones(stream):
+    categories = ["fox"] * len(alone("hunter").scene.boxes)
+    boned, plain = (alone("hunter", categories=categories, **how) for how in ({}, {"bones": None}))
+    np.testing.assert_array_equal(stream.draw(boned)[0], stream.draw(plain)[0])
+
+
 @pytest.mark.parametrize("category", ["hunter", "beast"])
 def test_a_figure_has_about_the_outline_of_its_boxes_and_is_rounder(stream, category):
     seen = alone(category)

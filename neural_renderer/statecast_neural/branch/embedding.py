@@ -70,4 +70,4 @@ class _PoseEmbedding(nn.Module):
         green = pose[3].long()
         named = functional.embedding(green, self.greens) * (green > 0)[..., None]
         amounts: Tensor = self.amounts(pose[:3].permute(1, 2, 0) / 255)
-        return (amounts + named).permute(2, 0, 1)
+        return torch.add(amounts, named).permute(2, 0, 1)

@@ -13,8 +13,8 @@ from statecast.scene.snapshot import Kind, Snapshot
 from statecast_neural.kit.poses import half_sizes, spread
 from statecast_neural.words import words_of
 
-# Each role, the role that it meets, and the words that name it. An elbow can lie nearer to the trunk
-# than its shoulder does, so a limb's first bone goes by its second.
+# Each role, the role that it meets, and the words that name it. An elbow can lie nearer to the
+# trunk than its shoulder does, so a limb's first bone goes by its second.
 _TABLE = {
     "other": ("trunk", ""),
     "trunk": ("trunk", "torso chest spine body hips pelvis belly waist abdomen"),
@@ -112,7 +112,9 @@ def posed_bones(rigs: Rigs, boxes: F64) -> F64:
 
     # A stout box is not longest along its bone.
     head, trunk = rigs.mean(centres, is_head), rigs.mean(centres, is_trunk)
-    headward = np.where(head.any(axis=1)[:, None], head - trunk, rigs.mean(axes[:, :, 1], is_trunk))
+    headward = np.where(
+        head.any(axis=1, keepdims=True), head - trunk, rigs.mean(axes[:, :, 1], is_trunk)
+    )
     # An animal may carry its head high, but its back lies across its legs.
     down = _unit(rigs.mean(centres, np.isin(rigs.role, _LEGS)) - trunk) * rigs.on_all_fours[:, None]
     headward -= down * (headward * down).sum(axis=1, keepdims=True)

@@ -62,7 +62,7 @@ class Dresser:
         kept = np.flatnonzero(~replaced)
         covering = wardrobe.covering[model[kept]]
         worn = Worn.nothing()
-        if rigs and (suited := rigs.all_have(self._tailor.suits[model[rigs.rows]])).any():
+        if rigs and (suited := self._tailor.suits(rigs, model[rigs.rows])).any():
             worn = self._tailor.dress(scene, rigs.take(suited), cast)
             replaced[rigs.rows[suited]] = False
 

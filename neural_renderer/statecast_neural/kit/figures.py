@@ -49,7 +49,6 @@ class Tailor:
                 self._counts[model] = [len(role) for role in outfit]
                 garments += worn
                 pieces += [[keys[key] for key in pair] for pair in names]
-        self.suits: Bools = np.asarray(self._counts.any(axis=1))  # By model.
         self._firsts = np.cumsum(self._counts).reshape(self._counts.shape) - self._counts
         self._pieces = np.array(pieces, int).reshape(-1, 2)
         self._places = np.array(
@@ -61,8 +60,13 @@ class Tailor:
         self._uniform = np.array([g.is_uniform for g in garments])
         self._furs = np.array([g.piece.startswith("wolf") for g in garments])
 
+    def suits(self, rigs: Rigs, model: I64) -> Bools:
+        """`model` is each bone's. A fox that walks upright fits neither kind of outfit."""
+        is_beast = self._counts[model, _WHOLE_TRUNK] == 0
+        return rigs.all_have(self._counts[model].any(axis=1) & (is_beast == rigs.on_all_fours))
+
     def dress(self, scene: Snapshot, rigs: Rigs, cast: Cast) -> Worn:
-        """Every rig's model must be one that it `suits`."""
+        """It must suit every one of `rigs`."""
         boxes = posed_bones(rigs, scene.boxes.world_from_box[rigs.rows].astype(np.float64))
         is_trunk = rigs.role == TRUNK
         bulk = np.where(is_trunk, half_sizes(boxes).prod(axis=1), -1)
