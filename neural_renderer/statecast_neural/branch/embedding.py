@@ -52,9 +52,8 @@ class MapEmbedding(nn.Module):
         planes = torch.cat(pooled, dim=1).T.unflatten(1, nearness.shape[1:])
         planes = torch.cat([planes, nearness * ("depth" in maps)])
         if self.bones is not None:
-            planes = planes + self.bones(torch.tensor(cells.pose, device=device)) * (
-                "bones" in maps
-            )
+            pose: Tensor = self.bones(torch.tensor(cells.pose, device=device))
+            planes = planes + pose * ("bones" in maps)
         return planes
 
 
@@ -70,4 +69,4 @@ class _PoseEmbedding(nn.Module):
         green = pose[3].long()
         named = functional.embedding(green, self.greens) * (green > 0)[..., None]
         amounts: Tensor = self.amounts(pose[:3].permute(1, 2, 0) / 255)
-        return torch.add(amounts, named).permute(2, 0, 1)
+        return (amounts + named).permute(2, 0, 1)

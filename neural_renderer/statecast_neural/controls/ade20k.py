@@ -37,7 +37,7 @@ _ALSO = {
     "windowpane": "window",
     "grass": "lawn meadow",
     "sidewalk": "pavement",
-    "person": "player character hero npc enemy man woman human soldier knight guard villager "
+    "person": "player character hero npc enemy man woman human soldier knight guard hunter villager "
     "wizard archer zombie skeleton robot",
     "earth": "ground terrain dirt mud",
     "door": "gate",
@@ -72,7 +72,7 @@ _ALSO = {
     "plaything": "toy",
     "bag": "sack",
     "minibike": "motorcycle",
-    "animal": "fox dog cat horse cow sheep wolf bird deer dragon monster mob creature",
+    "animal": "fox dog cat horse cow sheep wolf bird deer dragon monster mob creature beast",
     "bicycle": "bike",
     "lake": "pond",
     "sculpture": "statue",
