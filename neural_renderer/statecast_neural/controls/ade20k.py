@@ -37,8 +37,8 @@ _ALSO = {
     "windowpane": "window",
     "grass": "lawn meadow",
     "sidewalk": "pavement",
-    "person": "player character hero npc enemy man woman human soldier knight guard hunter villager "
-    "wizard archer zombie skeleton robot",
+    "person": "player character hero npc enemy man woman human soldier knight guard villager "
+    "hunter wizard archer zombie skeleton robot",
     "earth": "ground terrain dirt mud",
     "door": "gate",
     "mountain": "cliff",
