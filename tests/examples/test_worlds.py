@@ -17,9 +17,12 @@ def to_the_end(name, policy=autoplay):
     return world, events
 
 
-@pytest.mark.parametrize("name", ["squad", "duel", "quest", "race", "bricks"])
+@pytest.mark.parametrize(
+    "name", ["squad", "duel", "quest", "race", "bricks", "hunt", "hunt-lessons"]
+)
 def test_check_finds_nothing(name):
-    assert check((EXAMPLES / f"{name}.yaml").read_text(), ticks=20).findings == []
+    text = (EXAMPLES / f"{name}.yaml").read_text()
+    assert check(text, ticks=20, folder=EXAMPLES).findings == []
 
 
 def test_the_squad_takes_the_village_from_reinforcements_that_come_from_off_screen():
@@ -40,6 +43,13 @@ def test_the_squad_takes_the_village_from_reinforcements_that_come_from_off_scre
     assert len(arrivals) >= 2
     assert world.facts["factions.red.losses"] == 6 + len(arrivals)
     assert not world.column("raider", "alive").any()
+
+
+@pytest.mark.slow
+def test_the_hunt_is_fought_to_an_end_and_lost_by_a_hunter_who_does_nothing():
+    world, events = to_the_end("hunt")
+    assert world.outcome and any(e.name == "hurt" and e.subject == "beast" for e in events)
+    assert to_the_end("hunt", lambda world: [])[0].outcome == "lost"
 
 
 def test_a_soldier_dies_by_a_sentence_and_the_captain_s_death_loses():

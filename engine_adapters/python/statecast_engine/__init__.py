@@ -4,7 +4,7 @@ from statecast_engine.document.findings import Finding, ProgramError
 from statecast_engine.language.scope import Refusal
 from statecast_engine.playing.screen import Screen
 from statecast_engine.running.failures import RuleError
-from statecast_engine.running.orders import Act, CameraPath, Key, Mouse
+from statecast_engine.running.orders import Act, CameraPath, Key, Mouse, Steer
 from statecast_engine.running.report import Happening, Report
 from statecast_engine.running.world import World
 
@@ -20,5 +20,6 @@ __all__ = [
     "Report",
     "RuleError",
     "Screen",
+    "Steer",
     "World",
 ]

@@ -9,6 +9,7 @@ TYPES = 256
 ATTRIBUTES = 256  # Different names, over all types.
 PARTS = 64  # Of one type.
 BONES = 128  # That a skeleton declares.
+DRIVEN = 256  # Entities that motion models drive.
 ENTITIES = 250_000
 PAIRS = 8_000_000  # That one search or one broad phase may look at.
 WORK = 400_000_000  # Values that the rules of one tick may compute.

@@ -92,9 +92,10 @@ def _schema() -> Schema:
     for section in ("Action", "Rule"):
         del schema["$defs"][section]["required"]
     # The model is not told of jointed characters.
-    for section in ("Skeleton", "Bone"):
+    for section in ("Skeleton", "Bone", "Motion"):
         del schema["$defs"][section]
-    del schema["$defs"]["Type"]["properties"]["skeleton"]
+    for key in ("skeleton", "motion"):
+        del schema["$defs"]["Type"]["properties"][key]
     return schema | {"properties": kept, "required": ["name"]}
 
 

@@ -27,7 +27,7 @@ class Verdict:
 def check(text: str, *, ticks: int = 600, folder: Path | None = None) -> Verdict:
     """With `folder`, it also looks there for the files that the program names."""
     try:
-        program = Program(text)
+        program = Program(text, folder=folder)
     except ProgramError as error:
         return Verdict(error.findings)
     trial = run_briefly(program, ticks)

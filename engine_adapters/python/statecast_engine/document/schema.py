@@ -21,6 +21,7 @@ from statecast_engine.document.values import (
     Text,
     Value,
     is_nothing,
+    listed,
 )
 
 VERSION = 1
@@ -134,6 +135,19 @@ class Skeleton(Section):
     bones: dict[Name, Bone] = Field(default={}, max_length=limits.BONES)
 
 
+class Motion(Section):
+    model: Text
+    """A file from `statecast train motion`, relative to this one."""
+    character: Text | None = None
+    """Which of the model's. The default is the type's name, or its category."""
+    chooses: Annotated[
+        list[Text], BeforeValidator(listed, json_schema_input_type=list[str] | str)
+    ] = []
+    """The actions that it may begin by itself. The default is all that it has seen end."""
+    separation: Positive | None = None
+    """The most metres from the nearest other entity that a model drives."""
+
+
 def _named_by(key: str) -> Callable[[object], object]:
     """A word may stand for a section that has only this key."""
     return lambda node: {Scalar(key, node.line): node} if isinstance(node, Scalar) else node
@@ -169,6 +183,11 @@ class Type(Section):
         ),
     ] = None
     """Bones that are drawn in place of its own box."""
+    motion: Annotated[
+        Motion | None,
+        BeforeValidator(_named_by("model"), json_schema_input_type=Motion | str | None),
+    ] = None
+    """A learned model that moves it. The model brings its own bones."""
 
     @model_validator(mode="before")
     @classmethod

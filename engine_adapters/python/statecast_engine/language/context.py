@@ -2,7 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,6 +44,8 @@ class Book:
     texts: set[str] = field(default_factory=set)
     inputs: set[str] = field(default_factory=set)
     actions: dict[str, Perform] = field(default_factory=dict)
+    learned: dict[str, Sequence[str]] = field(default_factory=dict)
+    """For each type that a motion model drives, the actions that it can perform."""
 
 
 class Context(ABC):

@@ -1,6 +1,7 @@
 """A whole world program, compiled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from statecast_engine.document.loading import load_document
 from statecast_engine.document.reading import line_of
 from statecast_engine.document.schema import Document
 from statecast_engine.jointed.animation import Animation
+from statecast_engine.jointed.driven import Driven, Models
 from statecast_engine.jointed.skeleton import Skeleton
 from statecast_engine.language.actions import CompiledAction
 from statecast_engine.language.context import DICE, Book, Deed
@@ -31,9 +33,21 @@ Amendment = tuple[str, str | None]
 
 
 class Program:
-    """Raises `ProgramError` with all the mistakes that can be found without running it."""
+    """Raises `ProgramError` with all the mistakes that can be found without running it.
 
-    def __init__(self, text: str, source: str = "world", amendments: Sequence[Amendment] = ()):
+    A model that it names is one of `files`, or else is in `folder`: by default, that of `source`.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        source: str = "world",
+        amendments: Sequence[Amendment] = (),
+        *,
+        folder: Path | None = None,
+        files: Mapping[str, bytes] | None = None,
+    ) -> None:
+        self.folder = folder or Path(source).parent
         self.text, self.source, self.amendments = text, source, list(amendments)
         findings: list[Finding] = []
         self.document = document = load_document(text, source, findings)
@@ -48,18 +62,25 @@ class Program:
         self.ground: Ground | None = None
         with noting(findings):
             self.ground = _ground(document)
-        self._compile_bodies(findings)
+        self._compile_bodies(Models(self.folder, files or {}), findings)
         self._compile_state(document, findings)
         self._compile_views(document, findings)
         if findings:
             raise ProgramError(findings, source)
 
-    def _compile_bodies(self, findings: list[Finding]) -> None:
+    def _compile_bodies(self, models: Models, findings: list[Finding]) -> None:
         self.skeletons: dict[str, Skeleton] = {}
+        self.driven: dict[str, Driven] = {}
+        self.files = models.files
         for name, sort in self.symbols.sorts.items():
             with noting(findings):
                 if sort.skeleton:
                     self.skeletons[name] = Skeleton(self.book, name, sort.skeleton)
+            with noting(findings):
+                if sort.motion:
+                    part = Driven(sort, sort.motion, models, self.document.physics.rate)
+                    self.driven[name], self.book.learned[name] = part, part.body.actions
+                    self.book.texts.update(part.body.actions)
         self.animations = {name: Animation(each) for name, each in self.skeletons.items()}
         self.book.texts.update(GAITS if self.symbols.jointed else ())
 

@@ -8,7 +8,7 @@ from typing import Any
 from statecast_engine import limits
 from statecast_engine.document.findings import Finding, Mistake, noting, suggest
 from statecast_engine.document.reading import line_of
-from statecast_engine.document.schema import Document, Entity, Part, Skeleton, Type
+from statecast_engine.document.schema import Document, Entity, Motion, Part, Skeleton, Type
 from statecast_engine.document.values import FLAGS, SWITCHES, Switch
 from statecast_engine.state.colors import check_color
 from statecast_engine.state.columns import BOXED, BUILT_IN, JOINTED, Kind, kind_of_value
@@ -42,10 +42,11 @@ class Sort:
     parts: dict[str, Part] = field(default_factory=dict)
     relations: dict[str, str] = field(default_factory=dict)
     skeleton: Skeleton | None = None
+    motion: Motion | None = None
 
     @property
     def is_jointed(self) -> bool:
-        return self.skeleton is not None
+        return bool(self.skeleton or self.motion)
 
 
 class Symbols:
@@ -142,17 +143,20 @@ class Symbols:
                 base = self._declare_type(parent, (*heirs, name))
                 sort = Sort(name, dict(base.defaults), (parent, *base.lineage), base.timers)
                 sort.parts, sort.relations = dict(base.parts), dict(base.relations)
-                sort.skeleton = base.skeleton
+                sort.skeleton, sort.motion = base.skeleton, base.motion
         self.sorts[name] = sort
         for key in ("category", "color", "mass", "bounce", "friction", "gravity"):
             if (value := getattr(declared, key)) is not None:
                 sort.defaults[key] = value
+        if declared.motion and sort.defaults["solid"]:  # It has to come down the hills.
+            sort.defaults |= body_values("dynamic")
         sort.defaults |= {"type": name, **(body_values(declared.body) if declared.body else {})}
         sort.defaults |= zip(("width", "height", "depth"), declared.size or (), strict=False)
         sort.parts |= declared.parts
         sort.timers = tuple(dict.fromkeys((*sort.timers, *declared.timers)))
         timers = {timer: 0.0 for timer in declared.timers if timer not in sort.defaults}
         sort.skeleton = declared.skeleton or sort.skeleton
+        sort.motion = declared.motion or sort.motion
         kept = JOINTED if sort.is_jointed else {}
         for key in (key for key in (*declared.attributes, *declared.timers) if key in kept):
             cause = f"every jointed character has its own `{key}`"

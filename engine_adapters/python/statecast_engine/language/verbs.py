@@ -6,6 +6,7 @@ import numpy as np
 
 from statecast.arrays import F64, I64
 from statecast_engine.document.findings import Mistake, suggest
+from statecast_engine.jointed.driven import check_learned
 from statecast_engine.language import terms
 from statecast_engine.language.context import Call
 from statecast_engine.language.functions import place
@@ -112,11 +113,14 @@ def _towards(call: Call) -> Effect:
 
 def _perform(call: Call) -> Effect:
     call.takes(1, 2, '"action", seconds')
-    context, subject = call.context, call.subject()
+    context, subject, learned = call.context, call.subject(), call.context.book.learned
     if not subject.types & context.symbols.jointed:
         fix = "give its type a `skeleton` or a `motion`"
         raise Mistake(call.line, "only a jointed character can `perform`", fix)
     action = context.of_kind(call.arguments[0], Kind.TEXT)
+    if action.literal and (able := subject.types & context.symbols.jointed) <= set(learned):
+        known = sorted({name for each in able for name in learned[each]})
+        check_learned(action.literal, min(able), known, call.line)
     seconds = context.number(call.arguments[1]) if call.arguments[1:] else context.literal(0.0)
 
     def effect(scope: Scope) -> None:

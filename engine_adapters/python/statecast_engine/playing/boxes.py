@@ -8,6 +8,7 @@ from statecast.arrays import F64, I64
 from statecast.scene.boxes import DEFAULT_COLOR, Boxes
 from statecast.scene.proxy import Proxy
 from statecast_engine.document.reading import line_of
+from statecast_engine.jointed.cast import memories
 from statecast_engine.language.presentation import Part
 from statecast_engine.language.program import Program
 from statecast_engine.language.scope import Run, Scope
@@ -89,18 +90,36 @@ class _Bones:
 
 def _bones(program: Program, run: Run, type_name: str, rows: I64, texts: list[str]) -> _Bones:
     """Adds the bones' own colours to `texts`."""
-    state, skeleton = run.state, program.skeletons[type_name]
-    local, names = program.animations[type_name].boxes(run, rows), skeleton.names
+    state, skeleton = run.state, program.skeletons.get(type_name)
+    if part := program.driven.get(type_name):
+        share = ((state.tick - 1) % part.ticks + 1) / part.ticks
+        local = part.driver.boxes(part.character, memories(state, rows, [part] * len(rows)), share)
+        names, numbers = part.body.bones, part.body.numbers
+        is_plain = not program.symbols.sorts[type_name].defaults.get("color")
+        learned = [colors.as_hex(color) if is_plain else None for color in part.body.colors]
+        paints = dict(zip(names, learned, strict=True))
+    else:
+        local, names = (
+            program.animations[type_name].boxes(run, rows),
+            program.skeletons[type_name].names,
+        )
+        numbers, paints = np.arange(1, len(names) + 1), {}
+    if skeleton:
+        paints |= {
+            name: color
+            for name, color in zip(skeleton.names, skeleton.colors, strict=True)
+            if color
+        }
     frames = angles.axes(*state.stacked(ANGLES, rows)).transpose(2, 1, 0)[:, None] @ local
     frames[..., 3] += state.stacked(POSITION, rows).T[:, None]
-    own = np.array([len(texts) + n if color else 0 for n, color in enumerate(skeleton.colors)])
-    texts += [color or "" for color in skeleton.colors]
+    own = np.array([len(texts) + n if paints.get(name) else 0 for n, name in enumerate(names)])
+    texts += [paints.get(name) or "" for name in names]
     color = np.where(own, own, state.columns["color"][rows, None]).ravel()
     each = rows.repeat(len(names))
     ids, category = wire_ids(state.columns["id"][each]), state.columns["category"]
     group = ids, frames.reshape(-1, 3, 4), state.stacked(VELOCITY, each).T, category[each], color
     kinds = [f"{texts[code] or 'thing'}/{name}" for code in category[rows] for name in names]
-    return _Bones(group, np.tile(np.arange(1, len(names) + 1), len(rows)), kinds)
+    return _Bones(group, np.tile(numbers, len(rows)), kinds)
 
 
 def drawn_boxes(program: Program, run: Run, land: Land | None, blame: Blame) -> Boxes:

@@ -20,6 +20,10 @@ from statecast_engine.state.table import State
 _ONE_WAY = "a running world cannot follow that change; start it again"
 
 
+def _models(program: Program) -> dict[str, tuple[bytes, str]]:
+    return {name: part.identity for name, part in program.driven.items()}
+
+
 def fit(state: State, program: Program, before: Program | None = None) -> None:
     """Adds what `program` needs. Values that are still their type's default follow a new one."""
     symbols, rows = program.symbols, len(state) if state.columns else 1
@@ -52,6 +56,8 @@ def fit(state: State, program: Program, before: Program | None = None) -> None:
     if conflicts:
         findings = [Finding(line_of(name), cause, _ONE_WAY) for name, cause in conflicts]
         raise ProgramError(findings, program.source)
+    if before and _models(before) != _models(program):
+        state.memories = {}
     for name, sort in symbols.sorts.items():
         new = default_values(state, sort)
         if before and name in before.symbols.sorts:

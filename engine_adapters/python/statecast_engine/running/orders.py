@@ -55,7 +55,21 @@ class CameraPath:
     camera: str | None = None
 
 
-Order = Key | Mouse | Act | CameraPath
+@dataclass(frozen=True)
+class Steer:
+    """Overrides a jointed character for this tick: its action, its root, or both."""
+
+    by: str
+    action: str | None = None
+    velocity: tuple[float, float] | None = None  # Metres a second along x and z.
+    heading: float | None = None
+
+
+Order = Key | Mouse | Act | CameraPath | Steer
+_NUMBER = r"(-?\d*\.?\d+)"
+_STEER = re.compile(
+    rf"(\w+) +(?:performs +(\S+)|moves +{_NUMBER}[ ,]+{_NUMBER}|faces +{_NUMBER})", re.IGNORECASE
+)
 _MOUSE = re.compile(r"(mouse|pointer) +(-?\d*\.?\d+)[ ,]+(-?\d*\.?\d+)")
 _FILLERS = ("a", "an", "the", "at", "to", "on", "is", "gets")
 
@@ -82,7 +96,26 @@ def understood(program: Program, order: Order | str) -> Order:
             if camera is not None and camera not in program.cameras:
                 raise _unknown("camera", camera, list(program.cameras))
             return CameraPath(_waypoints(waypoints), camera)
-    raise InputError(f"an order is text, a Key, Mouse, Act or CameraPath, not {order!r}")
+        case Steer():
+            return _steering(program, order)
+    raise InputError(f"an order is text, a Key, Mouse, Act, Steer or CameraPath, not {order!r}")
+
+
+def _steering(program: Program, order: Steer) -> Steer:
+    if not program.symbols.jointed:
+        raise InputError("the world has no jointed character to steer")
+    learned = program.book.learned.get(program.symbols.type_of_entity(str(order.by)) or "")
+    if order.action is not None and learned is not None and order.action not in learned:
+        raise _unknown(f"action of `{order.by}`:", order.action, list(learned))
+    try:
+        vx, vz = map(float, (0, 0) if order.velocity is None else order.velocity)
+        is_usable = all(abs(number) < 1e6 for number in (vx, vz, float(order.heading or 0)))
+    except (TypeError, ValueError):
+        is_usable = False
+    if not is_usable:
+        raise InputError(f"steering needs a velocity of two numbers and a finite heading: {order}")
+    velocity = None if order.velocity is None else (vx, vz)
+    return Steer(str(order.by), order.action and str(order.action), velocity, order.heading)
 
 
 def _unknown(what: str, name: str, known: list[str]) -> InputError:
@@ -112,6 +145,10 @@ def _sentence(program: Program, text: str) -> Order:
     if mouse := _MOUSE.fullmatch(text.strip().lower()):
         a, b = float(mouse[2]), float(mouse[3])
         return Mouse(a, b) if mouse[1] == "mouse" else Mouse(0, 0, a, b)
+    steer = _STEER.fullmatch(text.strip()) if program.symbols.jointed else None
+    if steer and not _verb(program, text.split()[1]):
+        velocity = (float(steer[3]), float(steer[4])) if steer[3] else None
+        return Steer(steer[1], steer[2], velocity, float(steer[5]) if steer[5] else None)
     pairs = dict(re.findall(r"(\w+)=(\S+)", text))
     words = re.sub(r"\w+=\S+", "", text).strip().rstrip(".!").split()
     words = [w for w in words if w.lower() not in _FILLERS or _is_name(program, w)]

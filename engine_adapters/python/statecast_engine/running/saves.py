@@ -1,4 +1,4 @@
-"""A save: the program and the whole state, in one safetensors file."""
+"""A save: the program, its models and the whole state, in one safetensors file."""
 
 import hashlib
 import json
@@ -34,6 +34,7 @@ def write_save(path: Path, program: Program, state: State) -> None:
         | {"state": state.scalars()}
     )
     arrays = {name: np.ascontiguousarray(array) for name, array in state.arrays().items()}
+    arrays |= {f"file/{n}": np.frombuffer(data, np.uint8) for n, data in program.files.items()}
     metadata = {"format": FORMAT, "version": str(VERSION), "world": header}
     with atomic_output(path) as partial:
         try:
@@ -70,12 +71,17 @@ def read_save(path: Path) -> tuple[Program, State]:
     if _checksum(metadata.get("world", ""), arrays) != metadata.get("sha256"):
         raise InputError(f"the save {path} is damaged: its checksum does not match")
     header = json.loads(metadata["world"])
-    program = Program(header["program"], header["source"], list(map(tuple, header["amendments"])))
+
+    def under(prefix: str) -> dict[str, Column]:
+        return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+    amendments = list(map(tuple, header["amendments"]))
+    files = {name: data.tobytes() for name, data in under("file/").items()}
+    program = Program(header["program"], header["source"], amendments, files=files)
     state = State(
-        columns={
-            k.removeprefix("column/"): v for k, v in arrays.items() if k.startswith("column/")
-        },
-        facts={k.removeprefix("fact/"): v for k, v in arrays.items() if k.startswith("fact/")},
+        columns=under("column/"),
+        facts=under("fact/"),
+        memories=under("memory/"),
         contacts=arrays["contacts"],
         **header["state"],
     )

@@ -18,8 +18,9 @@ from statecast_engine.language.searches import Members
 from statecast_engine.language.terms import Effect
 from statecast_engine.physics.motion import Laws, advance
 from statecast_engine.running.failures import Blame
-from statecast_engine.running.orders import Act, CameraPath, Key, Mouse, Order
+from statecast_engine.running.orders import Act, CameraPath, Key, Mouse, Order, Steer
 from statecast_engine.running.report import Report
+from statecast_engine.state import columns as c
 from statecast_engine.state.columns import EXISTS, Kind, kind_of_value
 from statecast_engine.state.table import State
 
@@ -102,7 +103,7 @@ class Stepper:
             return report
         with self._blame.catching(self.program.source, state.tick):
             run.refusals = report.refusals
-            before = cast.places(state) if self._jointed else None
+            jointed = cast.Tick(self.program, run) if self._jointed else None
             self._obey(run, orders)
             run.refusals = None
             self._resolve(run, report)
@@ -110,10 +111,15 @@ class Stepper:
             self._resolve(run, report)
             self._dispatch(run, Batch("tick", _NOBODY, _NOBODY))
             self._resolve(run, report)
+            if jointed:
+                self._steer(orders, report.refusals)
+                line = next((part.line for part in self.program.driven.values()), 0)
+                self._start(run, "the motion model", line)
+                jointed.drive()
             self._start(run, "the search for collisions", 0)
             self._note_contacts(run, *advance(state, self._laws))
-            if before is not None:
-                cast.follow(self.program, state, before)
+            if jointed:
+                jointed.follow()
             self._resolve(run, report)
             state.columns["age"][1:] += run.dt
             state.tick, state.time = state.tick + 1, state.time + run.dt
@@ -148,6 +154,25 @@ class Stepper:
                 if (binding.key in down and is_new) or binding.key == ALWAYS:
                     self._start(run, binding.label, binding.line)
                     binding.effect(player.scope(run))
+
+    def _steer(self, orders: Sequence[Order], refusals: list[Refusal]) -> None:
+        """After the rules, so that it outweighs them."""
+        state, columns = self.state, self.state.columns
+        for order in (order for order in orders if isinstance(order, Steer)):
+            row = state.row(order.by)
+            type_name = state.texts[columns["type"][row]]
+            if not columns[EXISTS][row] or type_name not in self.program.symbols.jointed:
+                reason = f"there is no jointed character `{order.by}`"
+                refusals.append(Refusal(order.action or "move", order.by, reason))
+                continue
+            if order.action is not None:
+                columns[c.ORDER][row], columns[c.ORDER_LEFT][row] = state.code(order.action), 0
+            if order.velocity is not None:
+                vx, vz = order.velocity
+                columns[c.WALK_X][row], columns[c.WALK_Z][row] = vx, vz
+                columns[c.PACE][row], columns[c.WALKING][row] = np.sqrt(vx * vx + vz * vz), True
+            if order.heading is not None:
+                columns["heading"][row] = order.heading
 
     def _act(self, run: Run, act: Act) -> None:
         assert run.refusals is not None

@@ -35,14 +35,15 @@ T = TypeVar("T")
 Source = Program | str | Mapping[str, Any]
 
 
-def _program(source: Source) -> Program:
+def _program(source: Source, before: Program | None = None) -> Program:
     if isinstance(source, Program):
         return source
     if isinstance(source, PathLike) or (isinstance(source, str) and _FILE.fullmatch(source)):
         raise InputError(
             f"`World` takes a program's text; for a file, write World.load('{source}')"
         )
-    return Program(source if isinstance(source, str) else _as_json(source))
+    text = source if isinstance(source, str) else _as_json(source)
+    return Program(text, folder=before.folder, files=before.files) if before else Program(text)
 
 
 def _as_json(value: object) -> str:
@@ -144,7 +145,7 @@ class World:
 
     def change(self, program: Source) -> None:
         """Goes on under another program. Its new entries under `entities:` are made."""
-        program, state = _program(program), self.state.copy()
+        program, state = _program(program, self.program), self.state.copy()
         fit(state, program, self.program)
         stepper = Stepper(program, state)
         new = [name for name in program.entries if name not in self.program.entries]
@@ -161,7 +162,8 @@ class World:
             text = _as_json({"rules": {name: rule}})
         elif name not in program.document.rules:
             raise InputError(f"unknown rule `{name}`; {suggest(name, program.document.rules)}")
-        self.change(Program(program.text, program.source, [*program.amendments, (name, text)]))
+        amendments = [*program.amendments, (name, text)]
+        self.change(Program(program.text, program.source, amendments, files=program.files))
 
     def do(self, effects: str) -> Report:
         """Runs effects at once, between ticks: `world.do("hero.health = 5")`."""
@@ -231,7 +233,7 @@ class World:
         findings: list[Finding] = []
         symbols = copy.copy(self.program.symbols)
         symbols.findings, symbols.living = findings, self._type_of
-        book = Book(symbols, actions=self.program.book.actions)
+        book = Book(symbols, actions=self.program.book.actions, learned=self.program.book.learned)
         try:
             result = compile_(Effects(book))
         except Mistake as mistake:

@@ -1,5 +1,6 @@
 """Colours by CSS name or as hex."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from PIL import ImageColor
@@ -29,6 +30,13 @@ def linear(text: str) -> tuple[float, float, float] | None:
         for value in encoded
     )
     return red, green, blue
+
+
+def as_hex(color: Iterable[float]) -> str:
+    """The inverse of `linear`."""
+    values = (min(max(value, 0), 1) for value in color)
+    encoded = (12.92 * v if v <= 0.0031308 else 1.055 * v ** (1 / 2.4) - 0.055 for v in values)
+    return "#" + "".join(f"{round(255 * value):02x}" for value in encoded)
 
 
 def check_color(text: str | None, line: int = 0) -> None:

@@ -63,10 +63,11 @@ PLACE = ("x", "z", "heading")
 ORDER, ORDER_LEFT = ":order", ":order_left"  # What `perform` asked for, and for how much longer.
 LAST_ACTION, LAST_ACTION_TIME = ":last_action", ":last_action_time"
 GAIT = (":gait_right", ":gait_back", ":gait_effort")  # Smoothed speeds; turning is effort too.
+PLAN = (":plan_x", ":plan_z", ":plan_turn")  # The speeds of a model's present step.
 
 HIDDEN_JOINTED: dict[str, Kind] = {
     **dict.fromkeys((ORDER, LAST_ACTION), Kind.TEXT),
-    **dict.fromkeys((ORDER_LEFT, LAST_ACTION_TIME, *GAIT), Kind.NUMBER),
+    **dict.fromkeys((ORDER_LEFT, LAST_ACTION_TIME, *GAIT, *PLAN), Kind.NUMBER),
 }
 
 

@@ -38,6 +38,8 @@ class State:
     outcome: str = ""
     """`won` or `lost` once the game is over."""
     ending: str = ""
+    memories: dict[str, F64] = field(default_factory=dict)
+    """By id, what a motion model remembers of an entity. Each is replaced, never changed."""
 
     def __post_init__(self) -> None:
         self._codes = {text: code for code, text in enumerate(self.texts)}
@@ -130,6 +132,7 @@ class State:
         twin.facts = {name: fact.copy() for name, fact in self.facts.items()}
         twin.texts, twin.last_numbers = list(self.texts), dict(self.last_numbers)
         twin.held, twin.flights = list(self.held), dict(self.flights)
+        twin.memories = dict(self.memories)
         twin._codes, twin._named = dict(self._codes), dict(self._named)
         return twin
 
@@ -137,11 +140,12 @@ class State:
         return (
             {f"column/{name}": column for name, column in self.columns.items()}
             | {f"fact/{name}": fact for name, fact in self.facts.items()}
+            | {f"memory/{key}": memory for key, memory in self.memories.items()}
             | {"contacts": self.contacts}
         )
 
     def scalars(self) -> dict[str, Any]:
-        arrays = ("columns", "facts", "contacts")
+        arrays = ("columns", "facts", "contacts", "memories")
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in arrays}
 
     @property

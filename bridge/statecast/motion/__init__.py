@@ -1,0 +1,1 @@
+"""What an engine and a motion model agree on."""

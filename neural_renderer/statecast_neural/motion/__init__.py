@@ -1,0 +1,1 @@
+"""Learned motion of jointed characters. Only `modules` and `training` need torch."""
