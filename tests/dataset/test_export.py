@@ -210,6 +210,26 @@ def test_a_world_is_played_into_clips_with_its_endings_refusals_and_timers(tmp_p
     assert data.state(clip, ["facts.clock", "blue.health"]) == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_world_is_played_at_another_rate_with_its_hidden_values_and_its_hud(tmp_path):
+    (tmp_path / "keys.txt").write_text("0-4 red: d\n6 red: f\n14 red: g")
+    shares = ("punch:by=red=50%", "refused:reason=the meter*=50%")
+    options = ("--episodes", 3, "--seconds", 2, "--policy", "keys.txt", "--size", "32x18")
+    options += ("--tick-rate", 10, "--frames", 4, "--split", "1,0,0", "--most-clips", 2)
+    duel = ROOT / "examples/worlds/duel.yaml"
+    data = export(duel, *MAPS, *options, "--balance", shares[0], "--balance", shares[1])
+    assert (data.fps, list(data.manifest["clips"]["train"].values())) == (10, [1, 1])
+    punch = next(clip for clip in data.clips() if clip["label"] == "punch:by=red")
+    hidden = data.state(punch, ["facts.red.x", "facts.red.swing"])
+    assert hidden == pytest.approx(np.array([[-0.5, 0], [-0.5, 0], [-0.5, 0.4], [-0.5, 0.3]]))
+    game = data.manifest["game"]
+    assert game["players"]["red"]["keys"]["g"] == ["special"]
+    assert sorted(gauge["value"] for gauge in game["gauges"]) == [
+        *("blue.health", "blue.meter", "clock", "red.health", "red.meter")
+    ]
+    with pytest.raises(StatecastError, match="--most-clips takes"):
+        export(duel, "--most-clips", "5,5", output="other")
+
+
 def test_torch_streams_each_clip_once_an_epoch(busy):
     from torch.utils.data import DataLoader
 

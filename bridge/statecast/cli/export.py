@@ -64,6 +64,10 @@ def export(
     split: Annotated[
         str, typer.Option(metavar="A,B,C", help="Of the recordings: train, validation and test.")
     ] = "80,10,10",
+    most_clips: Annotated[
+        str | None,
+        typer.Option(metavar="N|A,B,C", help="Keep no more in each split, and still balanced."),
+    ] = None,
     seed: Annotated[
         int, typer.Option(metavar="S", min=0, max=2**62, help="For splits, balance and episodes.")
     ] = 0,
@@ -82,6 +86,17 @@ def export(
             show_default="auto",
             rich_help_panel=_WORLDS,
             help="auto, random, idle or a script. Several take turns.",
+        ),
+    ] = None,
+    tick_rate: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=1000,
+            show_default="the program's",
+            rich_help_panel=_WORLDS,
+            help="Ticks a second. At that of --fps, keys change only between frames.",
         ),
     ] = None,
     describe: Annotated[
@@ -124,7 +139,8 @@ def export(
     if renderer == "engine" and (look or options):
         raise InputError("the engine's pictures take no --look, --option or --quality")
     pictured = renderer == "engine" if renderer or look or options else None
-    wishes = Wishes(frames, fps, view, pictured, parse_labels(balance or []), _shares(split), seed)
+    labels = parse_labels(balance or [])
+    wishes = Wishes(frames, fps, view, pictured, labels, _shares(split), seed, _counts(most_clips))
     name = "look" if renderer in (None, "engine") else str(renderer)
     painter = Painter.of(name, look, RendererConfig(None, options))
     if pictured is False:
@@ -135,12 +151,15 @@ def export(
     )
     files = [file for source in sources for file in _files(Location.of(source))]
     worlds = [file for file in files if file.suffix in _WORLD_SUFFIXES]
-    if policy and not worlds:
-        raise InputError("--policy is for a world program")
+    if (policy or tick_rate) and not worlds:
+        raise InputError(f"{'--policy' if policy else '--tick-rate'} is for a world program")
     seeds = range(seed * episodes, (seed + 1) * episodes)
-    played = dict(_episodes(worlds, seeds, seconds, pixels or _WORLD_SIZE, policy or ["auto"]))
+    policies = policy or ["auto"]
+    played = dict(_episodes(worlds, seeds, seconds, pixels or _WORLD_SIZE, policies, tick_rate))
+    game = _game(next(iter(played.values()))) if len(worlds) == 1 else None
     with Workers(workers, ray, ray_gpus) as pool, worker_options.resumable():
-        job = Export(Location.of(output), wishes, painter, pool, pixels, lossy_color, chat, meter)
+        folder = Location.of(output)
+        job = Export(folder, wishes, painter, pool, pixels, lossy_color, chat, meter, game)
         manifest = job.run([file for file in files if file not in worlds], played)
     print(json.dumps(manifest) if as_json else "\n".join(_report(manifest, output)))
 
@@ -150,6 +169,20 @@ def _shares(text: str) -> tuple[float, ...]:
         return tuple(float(piece.strip().removesuffix("%")) for piece in re.split("[,/]", text))
     except ValueError:
         return ()
+
+
+def _counts(text: str | None) -> tuple[int, ...]:
+    if text is None:
+        return ()
+    counts = tuple(int(n) if n.strip().isdecimal() and len(n) < 12 else 0 for n in text.split(","))
+    return counts * 3 if len(counts) == 1 else counts
+
+
+def _game(episode: "Episode") -> dict[str, Any]:
+    from statecast_engine.language.program import Program
+    from statecast_engine.playing.exposure import described
+
+    return described(Program(episode.text, episode.source))
 
 
 def _files(source: "Location") -> list["Location"]:
@@ -177,6 +210,7 @@ def _episodes(
     seconds: float,
     size: tuple[int, int],
     policies: Sequence[str],
+    rate: int | None,
 ) -> Iterator[tuple[str, "Episode"]]:
     for world in worlds:
         from statecast_engine.document.reading import read_text
@@ -194,10 +228,10 @@ def _episodes(
             scripts[policy] = None if policy.lower() in BUILT_IN else read_text(Path(policy))
         for number, seed in enumerate(seeds):
             policy = policies[number % len(policies)]
-            recipe = repr((text, seconds, size, scripts[policy] or policy))
+            recipe = repr((text, seconds, size, scripts[policy] or policy, rate))
             digest = hashlib.sha256(recipe.encode()).hexdigest()[:8]
             episode = Episode(
-                text, str(world), seed % 2**63, seconds, size, policy, scripts[policy]
+                text, str(world), seed % 2**63, seconds, size, policy, scripts[policy], rate
             )
             yield f"{Path(world.name).stem}-{digest}-{seed:05d}.mcap", episode
 

@@ -17,6 +17,7 @@ from statecast.chat.contract import Chat
 from statecast.dataset import layout
 from statecast.dataset.captions import PICTURES, semantic_caption
 from statecast.dataset.clip import ROW, Style, write_clip
+from statecast.dataset.layout import EPISODES
 from statecast.dataset.planning import Plan, Wishes, plan_clips
 from statecast.dataset.scanning import scan_recording
 from statecast.dataset.tables import write_table
@@ -27,7 +28,6 @@ from statecast.render.painter import Painter
 from statecast.storage import Location
 from statecast.workers import Result, Task, Workers
 
-EPISODES = "episodes"
 _UNFINISHED = "unfinished.json"
 
 # Takes a verb and a total, and gives a function that counts towards it.
@@ -62,6 +62,7 @@ class Export:
     lossy_color: bool = False
     chat: Chat | None = None  # It is asked from this process, so that its key stays here.
     meter: Meter = _unmetered
+    game: Mapping[str, Any] | None = None  # The keys, actions and HUD of a lone world program.
 
     def run(
         self, recordings: Sequence[Location], episodes: Mapping[str, Episode] | None = None
@@ -183,6 +184,7 @@ class Export:
             "clips": {split: dict(sorted(each.items())) for split, each in labels.items()},
             "left_out_for_balance": plan.left_out,
             "recordings": plan.recordings,
+            **({"game": self.game} if self.game else {}),
         }
 
 

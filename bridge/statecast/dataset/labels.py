@@ -14,7 +14,7 @@ ORDINARY = "ordinary"  # A clip with none of the listed events.
 
 @dataclass(frozen=True)
 class Label:
-    text: str  # `EVENT` or `EVENT:ATTRIBUTE=VALUE,...`
+    text: str  # `EVENT` or `EVENT:ATTRIBUTE=VALUE,...`. A value that ends in * is a beginning.
     share: float
     event: str
     attributes: tuple[tuple[str, Value], ...] = ()
@@ -23,7 +23,13 @@ class Label:
         if event.name != self.event:
             return False
         found = fields.decode_attributes(event.attributes)
-        return all(found.get(name) in (value, str(value)) for name, value in self.attributes)
+        return all(_fits(found.get(name), value) for name, value in self.attributes)
+
+
+def _fits(found: Value | None, wanted: Value) -> bool:
+    if isinstance(found, str) and isinstance(wanted, str) and wanted.endswith("*"):
+        return found.startswith(wanted[:-1])
+    return found in (wanted, str(wanted))
 
 
 def parse_labels(texts: Sequence[str]) -> tuple[Label, ...]:

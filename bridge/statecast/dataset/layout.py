@@ -9,6 +9,7 @@ from statecast.errors import StatecastError
 VERSION = 1
 MANIFEST = "dataset.json"  # Written last: a folder without it is unfinished.
 CLIPS = "clips.parquet"
+EPISODES = "episodes"  # A folder, with the recordings that the export itself played.
 SPLITS = ("train", "validation", "test")
 
 # Beside colour, each in NAME.mkv. The last four are the control maps.

@@ -29,6 +29,7 @@ class Wishes:
     labels: tuple[Label, ...] = ()
     splits: tuple[float, ...] = (80, 10, 10)
     seed: int = 0
+    most_clips: tuple[int, ...] = ()  # Of each split. Empty is no limit.
 
     def __post_init__(self) -> None:
         limits.check(self.frames, MOST_FRAMES, "frames a clip")
@@ -37,6 +38,8 @@ class Wishes:
         is_sound = all(0 <= share < math.inf for share in self.splits) and any(self.splits)
         if len(self.splits) != len(SPLITS) or not is_sound:
             raise InputError("--split takes three shares, for train, validation and test: 80,10,10")
+        if self.most_clips and (len(self.most_clips) != len(SPLITS) or min(self.most_clips) < 1):
+            raise InputError("--most-clips takes a count from 1, or one for each split: 200,50,50")
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ def plan_clips(scans: Sequence[Scan], wishes: Wishes) -> Plan:
     picks, shares = {}, shares_of(wishes.labels)
     for split in (split for split in SPLITS if split in splits.values()):
         pool = [pick for key in splits if splits[key] == split for pick in found[key]]
-        picks[split] = balanced(pool, shares, wishes.seed)
+        most = wishes.most_clips[SPLITS.index(split)] if wishes.most_clips else None
+        picks[split] = balanced(pool, shares, wishes.seed, most)
         for label in sorted(shares.keys() - {pick.label for pick in picks[split]}):
             what = "ordinary play" if label == ORDINARY else label
             if any(pick.label == label for pick in pool):

@@ -76,7 +76,11 @@ class DataSet:
     def state(self, clip: Row, names: Sequence[str]) -> F32:
         """(T, names). Each is `WHO.ATTRIBUTE`, and NaN while that is no number or not there."""
         values = np.full((self.frames, len(names)), np.nan, np.float32)
-        wanted = [name.rpartition(".")[::2] for name in names]
+        # A fact's own name may have dots.
+        wanted = [
+            (name.partition if name.startswith("facts.") else name.rpartition)(".")[::2]
+            for name in names
+        ]
         # Backwards, so that of several entities the lowest id has the last word.
         for row in reversed(self.table(clip, "entities").to_pylist()):
             for column, (who, attribute) in enumerate(wanted):

@@ -91,7 +91,9 @@ def assign_splits(digests: Sequence[str], shares: Sequence[float], seed: int) ->
     return dict(zip(sorted(digests, key=lambda each: _lot(each, seed)), splits, strict=True))
 
 
-def balanced(picks: Sequence[Pick], shares: Mapping[str, float], seed: int) -> list[Pick]:
+def balanced(
+    picks: Sequence[Pick], shares: Mapping[str, float], seed: int, most: int | None = None
+) -> list[Pick]:
     """As many as the scarcest label allows. A label with no clip at all is passed over."""
     drawn = sorted(picks, key=lambda pick: _lot(pick.name, seed))
     pools = {label: [pick for pick in drawn if pick.label == label] for label in shares}
@@ -100,6 +102,7 @@ def balanced(picks: Sequence[Pick], shares: Mapping[str, float], seed: int) -> l
     total = min(
         (int(len(pools[k]) * whole / share + 1e-6) for k, share in shares.items()), default=0
     )
+    total = min(total, most or total)
     kept = [pick for label, n in _apportion(total, shares).items() for pick in pools[label][:n]]
     return sorted(kept, key=lambda pick: pick.name)
 

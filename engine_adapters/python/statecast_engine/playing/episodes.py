@@ -14,6 +14,7 @@ from statecast.wire.changes import ChangeTracker
 from statecast_engine.language.program import Program
 from statecast_engine.playing.boxes import FACTS_ID
 from statecast_engine.playing.cameras import viewpoints
+from statecast_engine.playing.exposure import hidden_values, protagonists
 from statecast_engine.playing.policies import Script, find_policy
 from statecast_engine.playing.scenery import Scenery, wire_events
 from statecast_engine.running.world import World
@@ -32,9 +33,10 @@ class Episode:
     size: tuple[int, int]
     policy: str = "auto"
     script: str | None = None  # The text of the file that `policy` names.
+    rate: int | None = None  # Ticks a second, in place of the program's.
 
     def __call__(self, output: Location) -> None:
-        world = World(Program(self.text, self.source), seed=self.seed)
+        world = World(at_rate(Program(self.text, self.source), self.rate), seed=self.seed)
         with output.output() as path, Recorder(path, flush_seconds=math.inf) as recorder:
             players = world.program.players.items()
             actions = [f"{name}/{key}" for name, player in players for key in player.keys]
@@ -50,8 +52,9 @@ class Episode:
         )
         scenery, tracker, scene = Scenery(), ChangeTracker(), Scene()
         tick, ticks, held = 0, max(round(self.seconds / program.dt), 1), False
+        cast = protagonists(world)
         while tick < ticks:
-            snapshot = _with_timers(scenery.snapshot(world), world)
+            snapshot = _with_hidden_values(scenery.snapshot(world), world, cast)
             update = tracker.update(_at_rest(snapshot) if held else snapshot)
             update.tick, update.time = tick, tick * program.dt
             update.events.extend(() if held else map(codec.encode_event, _events(world)))
@@ -67,6 +70,14 @@ class Episode:
                 ticks, held = tick + math.ceil(_ENDING_SECONDS / program.dt), True
 
 
+def at_rate(program: Program, rate: int | None) -> Program:
+    """Makes a program that no world runs yet tick so many times a second."""
+    if rate:
+        program.document.physics = program.document.physics.model_copy(update={"rate": rate})
+        program.dt = 1 / rate
+    return program
+
+
 def _events(world: World) -> list[Event]:
     """With the refusals and the ending, which a model of the rules has to learn too."""
     refusals = [
@@ -74,13 +85,22 @@ def _events(world: World) -> list[Event]:
         for each in world.report.refusals
     ]
     ending = [Event(world.outcome, 0, {"text": world.state.ending})] if world.outcome else []
-    return [*wire_events(world.report), *refusals, *ending][-limits.EVENTS :]
+    happenings = world.report.happenings(skip=("touch", "collide", "spawn"))
+    events = [
+        replace(event, attributes={"by": each.subject or "", **event.attributes})
+        if each.name in world.program.actions
+        else event
+        for event, each in zip(wire_events(world.report), happenings, strict=False)
+    ]
+    return [*events, *refusals, *ending][-limits.EVENTS :]
 
 
-def _with_timers(scene: Snapshot, world: World) -> Snapshot:
-    if not world.program.document.timers or len(world.facts) > limits.ATTRIBUTES:
+def _with_hidden_values(scene: Snapshot, world: World, cast: list[str]) -> Snapshot:
+    """They go to the facts, which no renderer draws."""
+    values = world.facts | hidden_values(world, cast)
+    if len(values) > limits.ATTRIBUTES:
         return scene
-    facts = replace(scene.entities[FACTS_ID], attributes=world.facts)
+    facts = replace(scene.entities[FACTS_ID], attributes=values)
     return replace(scene, entities={**scene.entities, FACTS_ID: facts})
 
 
