@@ -3,11 +3,9 @@
 import json
 import logging
 import math
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
@@ -28,6 +26,7 @@ from statecast_neural.branch.recipe import Course
 from statecast_neural.branch.vocabulary import Vocabulary
 from statecast_neural.diffusion.canvas import canvas_size
 from statecast_neural.diffusion.faults import ModelError, within_memory
+from statecast_neural.interruptions import interruptions
 
 _log = logging.getLogger("statecast.train")
 
@@ -99,7 +98,7 @@ class Training:
         recipe, is_main = self.recipe, self.accelerator.is_main_process
         self.accelerator.wait_for_everyone()  # Until all have read the checkpoint.
         recipe.folder.mkdir(exist_ok=True)
-        with _interruptions() as asked, ThreadPoolExecutor(1) as loader:
+        with interruptions() as asked, ThreadPoolExecutor(1) as loader:
             coming = loader.submit(self.share_of, self.step)
             while self.step < recipe.steps:
                 examples, coming = coming.result(), loader.submit(self.share_of, self.step + 1)
@@ -196,24 +195,3 @@ class Training:
         _log.info("step %s: %s", f"{self.step:,}", words)
         with (self.recipe.folder / "log.jsonl").open("a") as log:
             print(json.dumps({"step": self.step, **figures}), file=log)
-
-
-@contextmanager
-def _interruptions() -> Iterator[threading.Event]:
-    """A third signal is not held back. A launcher passes on the first, so it may come twice."""
-    asked, count = threading.Event(), 0
-
-    def note(*_: object) -> None:
-        nonlocal count
-        asked.set()
-        if (count := count + 1) > 2:
-            raise KeyboardInterrupt
-
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {number: signal.signal(number, note) for number in numbers}
-    try:
-        yield asked
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
