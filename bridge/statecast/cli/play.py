@@ -13,12 +13,12 @@ from statecast.errors import InputError
 
 def play(
     game: Annotated[
-        Path,
+        Path | None,
         typer.Argument(
-            metavar="GAME|WORLD",
+            metavar="[GAME|WORLD]",
             help="An installed Godot or Unreal project, a world program, or a world's save.",
         ),
-    ],
+    ] = None,
     renderer: Annotated[str, typer.Option(metavar="NAME", help="What draws the frames.")] = "look",
     look: Annotated[
         Path | None, typer.Option(metavar="X.look", help="A look from `statecast bake`.")
@@ -75,6 +75,15 @@ def play(
         Path | None,
         typer.Option(metavar="X.save", rich_help_panel="Worlds", help="Save the state at the end."),
     ] = None,
+    strategy: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N|TEXT",
+            show_default="by the seed",
+            rich_help_panel="Joint models",
+            help="The opponent's, with --model X.safetensors from `statecast train joint`.",
+        ),
+    ] = None,
     quality: speed_options.Quality = None,
     target_fps: speed_options.TargetFps = None,
     prompt: model_options.Prompt = None,
@@ -85,7 +94,11 @@ def play(
     device: model_options.Device = None,
     allow_pickle: model_options.AllowPickle = False,
 ) -> None:
-    """Start the service together with a game or a world program."""
+    """Start the service together with a game or a world program.
+
+    With --model X.safetensors from `train joint`, that model plays in place of an engine, and a
+    world program's rules veto what cannot happen.
+    """
     from statecast.godot.launch import find_godot, parse_size
     from statecast.godot.playing import PlayOptions, play_game
     from statecast.godot.project import find_installed_project
@@ -93,6 +106,7 @@ def play(
     from statecast.render.registry import Catalog
     from statecast.unreal import launch as unreal
     from statecast.unreal.project import is_unreal
+    from statecast_neural.joint.file import is_joint
 
     options = PlayOptions(
         size=None if size is None else parse_size(size),
@@ -104,6 +118,23 @@ def play(
         record_dir=record_dir,
         capture_interval=capture,
     )
+    for ending in (signal.SIGINT, signal.SIGTERM):  # A shell's background job ignores the first.
+        signal.signal(ending, signal.default_int_handler)
+    if model and is_joint(model) and (game is None or renderer == "look"):
+        from statecast.cli.play_joint import play_joint
+
+        _refuse("a game that an engine plays", scene=scene, capture=capture, camera=camera)
+        _refuse("a game that an engine plays", record=record, record_dir=record_dir, save=save)
+        _refuse("a game that a renderer draws", renderer=renderer != "look", look=look)
+        _refuse("a diffusion model", prompt=prompt, control=control, controlnet=controlnet, vae=vae)
+        settings = model_options.renderer_options(
+            option, None, quality=quality, target_fps=target_fps
+        )
+        play_joint(Path(model), game, options, settings, policy, strategy, device)
+        return
+    if game is None:
+        raise InputError("name a game or a world program, or a joint model: --model X.safetensors")
+    _refuse("a joint model, with --model X.safetensors", strategy=strategy)
     names = [renderer, "maps"]  # A game's debug key asks for the maps.
     choice = ModelChoice(
         model, tuple(control or ()), tuple(controlnet or ()), vae, device, allow_pickle
@@ -115,8 +146,6 @@ def play(
     if options.lockstep and defaults.get("target_fps"):
         raise InputError("--target-fps is for live play: -o and --ticks draw every tick in full")
     load = partial(Catalog.load, names, [look] if look else [], defaults)
-    for ending in (signal.SIGINT, signal.SIGTERM):  # A shell's background job ignores the first.
-        signal.signal(ending, signal.default_int_handler)
     if _is_world(game) and not is_unreal(game):
         from statecast.cli.play_world import play_world
 

@@ -56,16 +56,22 @@ class Window:
 
     def show(self, rgb: U8) -> bool:
         """Shows an (H, W, 3) frame. Returns false when the user closes it or presses Esc."""
-        for event in pygame.event.get():
-            escape = event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
-            if escape or event.type == pygame.QUIT:
-                return False
-            self._note(event)
+        if not self.poll():
+            return False
         frame = pygame.image.frombuffer(np.ascontiguousarray(rgb).data, rgb.shape[1::-1], "RGB")
         place = self._place = frame.get_rect().fit(self._screen.get_rect())
         self._screen.fill("black")
         self._screen.blit(pygame.transform.smoothscale(frame, place.size), place)
         pygame.display.flip()
+        return True
+
+    def poll(self) -> bool:
+        """Takes in the keys since the last `show`, and returns as that does."""
+        for event in pygame.event.get():
+            escape = event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
+            if escape or event.type == pygame.QUIT:
+                return False
+            self._note(event)
         return True
 
     def _note(self, event: pygame.event.Event) -> None:
@@ -82,7 +88,7 @@ class Window:
             self._pressed.add(name)
 
     def take_input(self) -> Input:
-        """As of the last `show`."""
+        """As of the last `show` or `poll`."""
         pressed, self._pressed = frozenset(self._pressed), set()
         (x, y), place = pygame.mouse.get_pos(), self._place
         pointer = (x - place.x) / max(place.width, 1), (y - place.y) / max(place.height, 1)

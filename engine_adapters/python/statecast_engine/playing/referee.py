@@ -1,0 +1,142 @@
+"""Holds a state that a model has predicted against the rules of a world program.
+
+It does not play the game. It asks of each key whether the last state lets its action be done. If
+not, it finds what the action would have changed, by one tick with its `requires` lifted and one
+without the key; and if the prediction has those changes, it takes them back.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+
+from statecast.errors import InputError
+from statecast_engine.checking.ranges import Range
+from statecast_engine.checking.reach import Reach
+from statecast_engine.language.actions import CompiledAction
+from statecast_engine.language.presentation import Binding, Player
+from statecast_engine.language.program import Program
+from statecast_engine.language.scope import Refusal, Run
+from statecast_engine.playing.episodes import at_rate
+from statecast_engine.playing.policies import autoplay
+from statecast_engine.running.failures import Blame
+from statecast_engine.running.orders import Key
+from statecast_engine.running.stepping import Stepper
+from statecast_engine.running.world import World
+from statecast_engine.state.columns import Column, Kind, kind_of
+from statecast_engine.state.table import State
+
+Values = Mapping[str, float]
+
+_SAME = 1e-3  # Values that are nearer do not differ.
+_LIKE = 0.25  # Of an action's change to a value. A prediction this near to it has that change.
+_DECIMALS = 4  # A model's 99.99999 is a full meter.
+
+
+class _Ranges(Reach):
+    def of(self, name: str) -> Range:
+        is_fact = name in self._symbols.facts
+        return self._known.range(("fact", name) if is_fact else ("column", name.partition(".")[2]))
+
+
+class Referee:
+    """`names` are the predicted values, as `exposure` names them, `fps` times a second."""
+
+    def __init__(
+        self, text: str, source: str, names: Sequence[str], fps: float, seed: int | None = None
+    ) -> None:
+        self._fps, rate = fps, min(max(round(fps), 1), 1000)
+        self._strict = at_rate(Program(text, source), rate)
+        self._lenient = _without_requirements(at_rate(Program(text, source), rate))
+        self._world = World(self._strict, seed=seed)
+        for name in names:
+            if self._place(self._world.state, name) is None:
+                raise InputError(f"{source} has no number `{name:.80}`; it is not the model's game")
+        ranges = _Ranges(self._strict)
+        self._ranges = {name: ranges.of(name) for name in names}
+        self.vetoes = Counter[str]()
+        """How often each action or value was rejected."""
+
+    def review(self, before: Values, after: Values, events: Set[str]) -> tuple[Values, Set[str]]:
+        """The next state and its events, each `WHO:ACTION`, without what cannot have happened."""
+        state, values = self._loaded(before), dict(after)
+        refusals = list(self._refusals(state))
+        allowed = {event for _, _, event, refusal in refusals if not refusal}
+        rejected = set[str]()
+        idle = self._ticked(state) if any(refusal for *_, refusal in refusals) else {}
+        for player, binding, event, refusal in refusals:
+            if not refusal:
+                continue
+            done = self._ticked(state, Key(binding.key, player.name))
+            changed = [name for name in done if abs(done[name] - idle[name]) > _SAME]
+            alike = sum(abs(after[n] - done[n]) < _LIKE * abs(done[n] - idle[n]) for n in changed)
+            if 2 * alike > len(changed) or (event in events and event not in allowed):
+                values |= {name: idle[name] for name in changed}
+                rejected.add(event)
+        for name, bounds in self._ranges.items():
+            kept = min(max(values[name], bounds.low), bounds.high)
+            if abs(kept - values[name]) > _SAME:
+                self.vetoes[name] += 1
+            values[name] = float(kept)
+        self.vetoes.update(rejected)
+        return values, events - rejected
+
+    def autoplay(self, values: Values, frame: int, player: str) -> list[str]:
+        """The keys that the program's own policy holds in a predicted state, as PLAYER/KEY."""
+        state = self._world.state
+        self._load(state, values)
+        state.tick, state.time = frame, frame / self._fps
+        orders = autoplay(self._world, [player])
+        return [f"{player}/{order.name}" for order in orders if isinstance(order, Key)]
+
+    def _refusals(self, state: State) -> Iterator[tuple[Player, Binding, str, Refusal | None]]:
+        """Each action that a key calls, as an event, with why it is refused, if it is."""
+        for player in self._strict.players.values():
+            for binding in player.bindings:
+                if not any(deed.verb == "call" for deed in binding.deeds):
+                    continue
+                run = Run(state.copy(), self._strict.dt, self._strict.ground)
+                refused: list[Refusal] = []
+                run.refusals = refused
+                with Blame().catching(self._strict.source, state.tick):
+                    binding.effect(player.scope(run))
+                for refusal in refused:
+                    yield player, binding, f"{refusal.actor}:{refusal.action}", refusal
+                for batch in run.events:
+                    yield player, binding, f"{state.name(batch.subjects[0])}:{batch.name}", None
+
+    def _ticked(self, state: State, *keys: Key) -> dict[str, float]:
+        stepper = Stepper(self._lenient, state.copy())
+        stepper.step(keys)
+        places = ((name, self._place(stepper.state, name)) for name in self._ranges)
+        return {name: float(place[0][place[1]]) if place else 0.0 for name, place in places}
+
+    def _loaded(self, values: Values) -> State:
+        state = self._world.state.copy()
+        self._load(state, values)
+        return state
+
+    def _load(self, state: State, values: Values) -> None:
+        for name, value in values.items():
+            if place := self._place(state, name):
+                column, row = place
+                is_flag = kind_of(column) is Kind.FLAG
+                column[row] = value > 0.5 if is_flag else round(value, _DECIMALS)
+
+    @staticmethod
+    def _place(state: State, name: str) -> tuple[Column, int] | None:
+        who, _, attribute = name.partition(".")
+        if name in state.facts:
+            column, row = state.facts[name], 0
+        elif attribute in state.columns and (row := state.row(who)):
+            column = state.columns[attribute]
+        else:
+            return None
+        return (column, row) if kind_of(column) in (Kind.NUMBER, Kind.FLAG) else None
+
+
+def _without_requirements(program: Program) -> Program:
+    book, document = program.book, program.document
+    for name, action in document.actions.items():
+        free = CompiledAction(book, name, action.model_copy(update={"requires": []}))
+        book.actions[name] = program.actions[name] = free
+    program.players = {name: Player(book, name, each) for name, each in document.players.items()}
+    return program
