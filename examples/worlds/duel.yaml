@@ -5,7 +5,6 @@ description: >
 seed: 3
 terrain: {size: [90, 90]}
 sky: {hour: 14}
-facts: {style: 0, strategy: "", luck: 0}
 timers: {clock: 60}
 events:
   struck: {damage: 0}
@@ -15,7 +14,8 @@ types:
     size: [0.7, 1.8, 0.5]
     body: dynamic
     mass: 80
-    attributes: {team: red, health: 100, meter: 0, guard: 0, alive: true, strafing: true}
+    attributes:
+      {team: red, health: 100, meter: 0, guard: 0, alive: true, strafing: true, style: 0, strategy: "", luck: 0}
     timers: [guard, stun, swing]
     relations: {rival: fighter, fire: fireball}
     parts:
@@ -80,16 +80,16 @@ rules:
   choose a strategy:
     on: start
     do: |
-      style = randint(1, 4)
-      luck = random()
-      if style == 1:
-        strategy = "rushes in and punches without rest"
-      elif style == 2:
-        strategy = "guards after each punch unless it leads"
-      elif style == 3:
-        strategy = "darts in for one blow and backs away"
+      blue.style = randint(1, 4)
+      red.luck = random()
+      if blue.style == 1:
+        blue.strategy = "stands its ground and waits"
+      elif blue.style == 2:
+        blue.strategy = "guards after each punch unless it leads"
+      elif blue.style == 3:
+        blue.strategy = "darts in for one blow and backs away"
       else:
-        strategy = "stands its ground and waits"
+        blue.strategy = "rushes in and punches without rest"
   square up: {for: fighter, when: alive, do: [face(rival), z = 0]}
   reel: {for: fighter, when: stun > 0, do: "move(5 * sign(x - rival.x), 0)"}
   burn:
@@ -153,7 +153,7 @@ players:
     keys: {left: step(-3), right: step(3), down: block()}
     taps: {up: jump(5), k: punch(), l: special()}
     autoplay:
-      left: x - rival.x > (2.55 if style == 4 else 1.25) and not (style == 3 and swing > 0)
+      left: x - rival.x > (2.55 if style == 1 else 1.25) and not (style == 3 and swing > 0)
       right: style == 3 and swing > 0
       down: style == 2 and swing > 0.25 and health <= rival.health
       k: x - rival.x < 1.25 and swing + stun + guard == 0

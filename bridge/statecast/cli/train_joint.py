@@ -48,7 +48,7 @@ def joint(
         str | None,
         typer.Option(
             metavar="NAME",
-            show_default="strategy",
+            show_default="one named strategy",
             rich_help_panel=_GAME,
             help="The fact or WHO.ATTRIBUTE that tells the opponent's strategy, or none.",
         ),

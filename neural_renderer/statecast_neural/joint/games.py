@@ -104,9 +104,9 @@ def _player(data: DataSet, wanted: str | None) -> str:
 
 
 def _text(traces: Sequence[Trace], wanted: str | None) -> str:
-    known = {name for trace in traces for name in trace.texts}
+    known = {name for trace in traces for name, text in trace.texts.items() if text}
     if wanted is None:
-        return USUAL_TEXT if USUAL_TEXT in known else ""
+        return min((name for name in known if name.rpartition(".")[2] == USUAL_TEXT), default="")
     if wanted.lower() == "none":
         return ""
     if wanted not in known:
