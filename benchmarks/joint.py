@@ -32,14 +32,14 @@ def statecast(*arguments: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--ablation-steps", type=int, default=600)
+    parser.add_argument("--ablation-steps", type=int, default=400)
     given = parser.parse_args()
     given.folder.mkdir(exist_ok=True)
     data = given.folder / "duels"
     if not (data / "dataset.json").exists():
         shares = (word for label in CRITICAL for word in ("--balance", f"{label}=10%"))
         statecast("export", DUEL, "-o", data, *EXPORT.split(), *shares)
-    short = ["--steps", str(given.ablation_steps), "--sample-every", "0"]
+    short = ["--steps", str(given.ablation_steps), "--batch", "8", "--state-batch", "512"]
     runs = {"duel": [], **{name: [*short, *flags] for name, flags in ABLATIONS.items()}}
     models = [given.folder / f"{name}.safetensors" for name in runs]
     for model, flags in zip(models, runs.values(), strict=True):

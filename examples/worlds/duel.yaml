@@ -19,7 +19,7 @@ types:
     timers: [guard, stun, swing]
     relations: {rival: fighter, fire: fireball}
     parts:
-      body: {size: [width, height, depth], at: [0, 0, 0]}
+      body: {size: [width, height, depth if alive else 1.8], at: [0, 0, 0]}
       fist: {size: [0.25, 0.25, 0.6], at: [0, 1.2, -0.7], category: ball, when: swing > 0.25}
       shield: {size: [0.8, 1, 0.16], at: [0, 0.7, -0.45], category: ball, color: aqua, when: guard > 0}
   fireball:

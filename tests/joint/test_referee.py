@@ -59,3 +59,8 @@ def test_a_value_is_kept_to_the_range_that_the_rules_can_give_it(referee):
     before = values_of(duel())
     values, _ = referee.review(before, before | {"red.meter": 130, "blue.health": -4}, set())
     assert (values["red.meter"], values["blue.health"]) == (100, 0)
+
+
+def test_a_game_does_not_go_on_once_its_time_is_up(referee):
+    before = values_of(duel()) | {"clock": 0.1, "blue.health": 50}
+    assert referee.review(before, before | {"clock": 0}, set())[1] == {"won"}

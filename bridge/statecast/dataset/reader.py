@@ -34,7 +34,7 @@ class DataSet:
         if found != layout.VERSION:
             raise InputError(
                 f"{folder} has data set format {found!r:.20}, and this Statecast reads format "
-                f"{layout.VERSION}"
+                f"{layout.VERSION}; upgrade Statecast"
             )
         self.fps: float = self.manifest["fps"]
         self.frames: int = self.manifest["frames"]

@@ -66,7 +66,7 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None =
     # On a CPU, torch's fused kernel takes five times as long in bfloat16.
     queries = queries * HEAD**-0.5
     if keys.shape[2] <= _FEW and bias is None:
-        shares = (queries[:, :, :, None] * keys[:, :, None]).sum(-1).softmax(-1)
+        shares: Tensor = (queries[:, :, :, None] * keys[:, :, None]).sum(-1).softmax(-1)
         return (shares[..., None] * values[:, :, None]).sum(-2)
-    logits = queries @ keys.mT
+    logits: Tensor = queries @ keys.mT
     return (logits if bias is None else logits + bias).softmax(-1) @ values

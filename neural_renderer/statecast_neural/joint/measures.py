@@ -84,8 +84,7 @@ def _is_right(game: Game, clip: Clip, played: Played) -> bool | None:
 
 
 def _ending(game: Game, played: Played) -> set[str]:
-    seen = zip(game.events, played.events[1:].any(axis=0), strict=True)
-    return {name for name, happened in seen if happened and name in ENDINGS}
+    return {n for c, n in enumerate(game.events) if n in ENDINGS and played.events[1:, c].any()}
 
 
 def _emptied(game: Game, played: Played) -> Any:

@@ -144,7 +144,7 @@ class JointModel(nn.Module):
     def frames(self, patches: Tensor) -> Tensor:
         """(B, H, W, 3) bytes."""
         (width, height), patch = self.settings.shape.size, self.settings.shape.patch
-        levels = (patches * _CONTRAST + self.background).round().clamp(0, 255).byte()
+        levels: Tensor = (patches * _CONTRAST + self.background).round().clamp(0, 255).byte()
         grid = levels.view(-1, height // patch, width // patch, patch, patch, 3)
         return grid.transpose(2, 3).reshape(-1, height, width, 3)
 
@@ -179,7 +179,7 @@ def load_model(path: Path, device: torch.device) -> JointModel:
 
 def is_quick_in_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     is_native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
     return device.type == "cpu" and bool(is_native())
 

@@ -36,13 +36,13 @@ class Recipe:
     layers: int = 4
     shared: bool = False
     state_loss: str = "gated"
-    steps: int = 6000
-    batch: int = 16
+    steps: int = 2500
+    batch: int = 24
     state_batch: int = 256
-    learning_rate: float = 0.004
+    learning_rate: float = 0.006
     seed: int = 0
     save_every: int = 250
-    sample_every: int = 2000  # 0 is never.
+    sample_every: int = 1000  # 0 is never.
     device: str | None = None
 
     @property

@@ -64,6 +64,7 @@ class Training:
         self.step, self._seconds = self.model.settings.step, self.model.settings.seconds
         self._optimizer = Optimizer(self.model)
         self._hardness = torch.full((len(self._states.rows),), _HARDEST)
+        self._rarity = _rarity(self._pictured.states[self._pictured.rows].cpu())
         if self.step:
             self._restore()
         splits = (n for n in ("validation", "train") if data.manifest["clips"].get(n))
@@ -109,8 +110,9 @@ class Training:
         recipe, model, began = self.recipe, self.model, time.process_time()
         seed = np.random.SeedSequence([recipe.seed, self.step]).generate_state(1)[0]
         dice = torch.Generator().manual_seed(int(seed))
-        drawn = self._drawn(dice)
-        chosen = torch.randint(len(self._pictured.rows), (recipe.batch,), generator=dice)
+        # Half at random, and half by their last loss: the frames that decide a game are few.
+        drawn = _lots(self._hardness + self._hardness.mean(), recipe.state_batch, dice)
+        chosen = _lots(self._rarity, recipe.batch, dice)
         try:
             states = losses.state_losses(model, self._states, self._states.rows[drawn], dice)
             picture, beside = losses.joint_losses(
@@ -132,12 +134,6 @@ class Training:
         self._hardness.scatter_reduce_(0, drawn, hardness, "amax", include_self=False)
         self._losses.append((picture.item(), states.mean().item()))
         self._seconds += time.process_time() - began
-
-    def _drawn(self, dice: torch.Generator) -> Tensor:
-        """Half at random, and half by their last loss: the frames that decide a game are few."""
-        shares = (self._hardness + self._hardness.mean() + 1e-6).cumsum(0, dtype=torch.float64)
-        lots = torch.rand(self.recipe.state_batch, generator=dice, dtype=torch.float64)
-        return torch.searchsorted(shares, lots * shares[-1])
 
     def _save(self) -> None:
         progress = {"step": self.step, "seconds": self._seconds}
@@ -173,6 +169,18 @@ class Training:
         _log.info("step %s: %s", f"{self.step:,}", words)
         with (self.recipe.folder / "log.jsonl").open("a") as log:
             print(json.dumps({"step": self.step, **figures}), file=log)
+
+
+def _lots(weights: Tensor, count: int, dice: torch.Generator) -> Tensor:
+    shares = (weights + 1e-6).cumsum(0, dtype=torch.float64)
+    lots = torch.rand(count, generator=dice, dtype=torch.float64)
+    return torch.searchsorted(shares, lots * shares[-1])
+
+
+def _rarity(states: Tensor) -> Tensor:
+    """A picture of an unusual state, such as a jump or a fall, is shown more often."""
+    squares = (states - states.mean(0)).square()
+    return (squares / (squares.mean(0) + 1e-9)).mean(1) + 0.25
 
 
 def _all_play(data: DataSet, clips: Sequence[Clip], meter: Meter) -> list[traces.Trace]:

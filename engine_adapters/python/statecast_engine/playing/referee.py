@@ -61,11 +61,12 @@ class Referee:
         refusals = list(self._refusals(state))
         allowed = {event for _, _, event, refusal in refusals if not refusal}
         rejected = set[str]()
-        idle = self._ticked(state) if any(refusal for *_, refusal in refusals) else {}
+        unpressed = self._stepped(state)
+        idle = self._values(unpressed)
         for player, binding, event, refusal in refusals:
             if not refusal:
                 continue
-            done = self._ticked(state, Key(binding.key, player.name))
+            done = self._values(self._stepped(state, Key(binding.key, player.name)))
             changed = [name for name in done if abs(done[name] - idle[name]) > _SAME]
             alike = sum(abs(after[n] - done[n]) < _LIKE * abs(done[n] - idle[n]) for n in changed)
             if 2 * alike > len(changed) or (event in events and event not in allowed):
@@ -77,7 +78,15 @@ class Referee:
                 self.vetoes[name] += 1
             values[name] = float(kept)
         self.vetoes.update(rejected)
+        if unpressed.outcome and not {"won", "lost"} & events and self._must_end(state):
+            self.vetoes["playing on"] += 1
+            events = events | {unpressed.outcome}
         return values, events - rejected
+
+    def _must_end(self, state: State) -> bool:
+        """Whether the next tick ends the game whichever key is pressed, as when time runs out."""
+        keys = (Key(key, name) for name, each in self._strict.players.items() for key in each.keys)
+        return all(self._stepped(state, key).outcome for key in keys)
 
     def autoplay(self, values: Values, frame: int, player: str) -> list[str]:
         """The keys that the program's own policy holds in a predicted state, as PLAYER/KEY."""
@@ -103,10 +112,13 @@ class Referee:
                 for batch in run.events:
                     yield player, binding, f"{state.name(batch.subjects[0])}:{batch.name}", None
 
-    def _ticked(self, state: State, *keys: Key) -> dict[str, float]:
+    def _stepped(self, state: State, *keys: Key) -> State:
         stepper = Stepper(self._lenient, state.copy())
         stepper.step(keys)
-        places = ((name, self._place(stepper.state, name)) for name in self._ranges)
+        return stepper.state
+
+    def _values(self, state: State) -> dict[str, float]:
+        places = ((name, self._place(state, name)) for name in self._ranges)
         return {name: float(place[0][place[1]]) if place else 0.0 for name, place in places}
 
     def _loaded(self, values: Values) -> State:
