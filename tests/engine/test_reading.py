@@ -89,7 +89,8 @@ def test_the_published_schema_is_the_current_one():
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
-def test_an_example_passes_the_schema_and_is_the_same_world_as_json(path):
+def test_an_example_passes_the_schema_and_is_the_same_world_as_json(path, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)  # Text has no folder of its own to find a model in.
     # PyYAML follows YAML 1.1, in which `on` is a flag; editors follow 1.2.
     data = yaml.safe_load(path.read_text().replace(" on:", ' "on":').replace("{on:", '{"on":'))
     jsonschema.validate(data, json_schema())

@@ -79,6 +79,7 @@ def test_a_declared_bone_turns_about_its_joint_and_takes_its_children_along():
         ("{plan: biped, bones: {haed: {color: red}}}", "pass", "did you mean `head`"),
         ("{bones: {a: {to: [0, 0, 0]}}}", "pass", "no usable length"),
         ("{bones: {a: {to: [0, 1, 0], thicknes: [1, 1]}}}", "pass", "did you mean `thickness`"),
+        ("{plan: biped, bones: {foot_l: {pitch: 9}}}", "pass", "the gait turns `foot_l`"),
         ("biped", "action = 'run'", "perform("),
         ("", "perform('run')", "only a jointed character"),
     ],

@@ -58,6 +58,11 @@ class Skeleton:
             for angle, source in enumerate((given.pitch, given.heading, given.roll))
             if source is not None
         ]
+        legs = {name for leg in self.plan.legs for name in leg.bones} if self.plan else set()
+        for name in (name for name in declared.bones if name in legs):
+            if any(turn.bone == self.index[name] for turn in self.turns):
+                cause = f"the gait turns `{name}`, so a formula cannot"
+                raise Mistake(line_of(name), cause, "remove its `pitch`, `heading` and `roll`")
 
     @property
     def leg_length(self) -> float:
