@@ -4,6 +4,8 @@
 class StatecastError(Exception):
     """A failure whose message is written for the user. Commands print it without a traceback."""
 
+    prefix = "error: "
+
 
 class InputError(StatecastError, ValueError):
     """An argument, message or file is malformed, or past a limit."""

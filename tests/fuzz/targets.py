@@ -40,7 +40,8 @@ from tests.recording import runs
 ROOT = Path(__file__).parents[2]
 CONFORMANCE = ROOT / "proto/statecast/v1/conformance"
 LOOKS = ROOT / "tests/neural/fixtures"
-WORLDS = ("bricks", "duel", "quest", "race", "squad")
+MOTION = ROOT / "tests/motion/fixtures/version-1.safetensors"
+WORLDS = ("bricks", "duel", "hunt-lessons", "quest", "race", "squad")
 MAPS = ("part", "bone", "normal", "local", "motion")
 
 
@@ -206,21 +207,44 @@ def worlds(dice, _):
     check(text, ticks=4) if dice.random() < 0.2 else _play(World(text))
 
 
-def saved_worlds(dice, folder):
-    """Anyone can compute the checksum."""
-    with safetensors.safe_open(ROOT / "tests/engine/fixtures/version-1.save", "np") as file:
-        metadata, arrays = file.metadata(), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    header, way, name = (
-        json.loads(metadata["world"]),
-        dice.randrange(8),
-        dice.choice(sorted(arrays)),
-    )
+def _tensors(path):
+    with safetensors.safe_open(path, "np") as file:
+        return file.metadata(), {name: file.get_tensor(name) for name in sorted(file.keys())}
+
+
+def _damage_tensors(dice, metadata, key, arrays):
+    way, name = dice.randrange(8), dice.choice(list(arrays))
     if way < 3:
-        metadata["world"] = json.dumps(damage.of_tree(dice, header))
+        metadata[key] = json.dumps(damage.of_tree(dice, json.loads(metadata[key])))
     elif way == 3:
         del arrays[name]
     else:
         arrays[name] = np.ascontiguousarray(damage.of_array(dice, arrays[name]))
+
+
+def _worm(model):
+    worm = {"size": [1, 1, 1], "motion": {"model": str(model), "separation": 3}}
+    return World({"types": {"worm": worm}, "entities": {"worm": {"places": [[0, 0], [2, 0]]}}})
+
+
+def motion_models(dice, folder):
+    metadata, arrays = _tensors(MOTION)
+    _damage_tensors(dice, metadata, "statecast.motion", arrays)
+    safetensors.numpy.save_file(arrays, folder / "x.safetensors", metadata)
+    _play(_worm(folder / "x.safetensors"))
+
+
+def saved_worlds(dice, folder):
+    """Anyone can compute the checksum."""
+    if dice.random() < 0.3:
+        _play(world := _worm(MOTION))
+        world.save(folder / "x.save")
+        metadata, arrays = _tensors(folder / "x.save")
+        name = dice.choice([name for name in arrays if name.startswith(("memory/", "column/:"))])
+        arrays[name] = np.ascontiguousarray(damage.of_array(dice, arrays[name]))
+    else:
+        metadata, arrays = _tensors(ROOT / "tests/engine/fixtures/version-1.save")
+        _damage_tensors(dice, metadata, "world", arrays)
     metadata["sha256"] = saves._checksum(metadata["world"], arrays)
     safetensors.numpy.save_file(arrays, folder / "x.save", metadata)
     _play(World.load(folder / "x.save"))
@@ -249,7 +273,5 @@ def camera_paths(dice, folder):
         Projector().compile(shot.scene.boxes, rig.camera(shot.scene, seconds, shot.camera))
 
 
-TARGETS = {
-    each.__name__: each
-    for each in (updates, kernels, looks, recordings, worlds, saved_worlds, scripts, camera_paths)
-}
+_OF_SCENES = (updates, kernels, looks, recordings, camera_paths)
+TARGETS = {f.__name__: f for f in (*_OF_SCENES, worlds, saved_worlds, scripts, motion_models)}

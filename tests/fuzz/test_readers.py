@@ -13,6 +13,8 @@ from statecast.recording import Recording
 from statecast.replay.cameras import read_rig
 from statecast.scene.skin import cut_skin
 from statecast.wire import census, wire_pb2
+from statecast_engine import World
+from statecast_engine.running.saves import write_save
 from tests.fuzz.targets import TARGETS
 from tests.limits import excesses
 from tests.limits.test_limits import capped
@@ -86,3 +88,21 @@ def test_merges_of_merges_in_a_camera_path_do_not_multiply(tmp_path):
     with capped():
         flight = read_rig(str(tmp_path / "x.yaml"), recording, recording.last.shot(), 0)
     assert flight.times == tuple(range(41)) and flight.points[40] == (0, 2, 6, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda state: state.columns.pop("height"), "lacks `height`"),
+        (lambda state: state.columns["color"].fill(10**6), "`color` is out of range"),
+        (lambda state: state.columns.update(x=np.zeros(9)), "`x` has another type or length"),
+        (lambda state: state.columns["id"].fill(3), "ids are out of order"),
+        (lambda state: setattr(state, "seed", [1]), "state.seed"),
+    ],
+)
+def test_a_save_with_a_sound_checksum_is_still_checked(change, cause, tmp_path):
+    world = World({"entities": {"crate": {"count": 2}}})
+    change(world.state)
+    write_save(tmp_path / "x.save", world.program, world.state)
+    with pytest.raises(InputError, match=cause):
+        World.load(tmp_path / "x.save")

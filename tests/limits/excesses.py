@@ -30,11 +30,13 @@ from statecast_engine.authoring.author import Author
 from statecast_neural.assets.folder import read_library
 from statecast_neural.assets.mesh_file import read_mesh_file
 from statecast_neural.diffusion import options, plan
+from statecast_neural.motion import file as motion_file
 from tests.chat import server
 from tests.cli.running import run
 from tests.service.rig import ANY_PORT, Counter, Dealer, cube, view
 
 TESTS = Path(__file__).parents[1]
+MOTION = TESTS / "motion/fixtures/version-1.safetensors"
 RECORDING = TESTS / "recording/fixtures/format-1.mcap"
 
 
@@ -81,15 +83,6 @@ def clients(_):
         for dealer in dealers:
             dealer.socket.close()
     raise InputError(answers[-1].error.message)
-
-
-def greeting(_):
-    with Service(ANY_PORT, {"counter": Counter()}) as service:
-        dealer = Dealer(service.start().endpoint)
-        dealer.send(hello=wire.Hello(protocol=1, features=["x" * 2**20]))
-        answer = dealer.receive()
-        dealer.socket.close()
-    raise InputError(answer.error.message)
 
 
 def started_recordings(folder):
@@ -201,6 +194,16 @@ def rule(text):
     return world(f"{start}\nrules: {text}")
 
 
+def motion(**changes):
+    def load(_):
+        model = motion_file.read(MOTION)
+        (worm,) = model.settings.characters
+        settings = model.settings.model_copy(update={k: f(worm) for k, f in changes.items()})
+        motion_file.decode(motion_file.encode(motion_file.Model(settings, model.tensors)), "x")
+
+    return load
+
+
 def controls(_):
     plan._controls(ModelChoice(controls=("depth",) * 17), None, None)
 
@@ -215,6 +218,7 @@ ALIASES = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "\n".join(
     for old, new in zip("abcdefghijk", "bcdefghijkl", strict=True)
 )
 BUSY = "sum(i * i + i * i + i * i + i * i + i * i for i in range(100000))"
+BONE, MANY_BONES = {"size": [1, 1, 1]}, {"bones": ("x",) * 257}
 TOTEM = ("kit", "models", "totem")
 
 EXCESSES = {
@@ -239,7 +243,6 @@ EXCESSES = {
     "Scene: Characters in an": entity(attributes=[wire.Attribute(name="x", text="x" * 65_537)]),
     "Scene: A number": sent(time=2e12),
     "Message: Bytes,": lambda _: codec.parse(wire.Update, bytes(2**28 + 1)),
-    "Message: Bytes before": greeting,
     "Message: Inner": sent(10**8, spawns=[wire.Entity()]),
     "Message: Events": sent(16_385, events=[wire.Event()]),
     "Message: Views": sent(views=[view(number) for number in range(17)]),
@@ -288,6 +291,14 @@ EXCESSES = {
     "Running world: Bytes": lambda folder: World.load(
         huge(folder / "x.save", b"\1\0\0\0\0\0\0\0{")
     ),
+    "World program: Bones": world(types=lambda: {"x": {"skeleton": {"bones": named(129, BONE)}}}),
+    "Running world: Driven": world(
+        types=lambda: {"worm": {"motion": str(MOTION)}}, entities=lambda: {"worm": {"count": 257}}
+    ),
+    "Motion model: Bytes": lambda folder: motion_file.read(huge(folder / "x.safetensors")),
+    "Motion model: Skeletons": motion(characters=lambda worm: (worm,) * 33),
+    "Motion model: Bones": motion(characters=lambda w: (w.model_copy(update=MANY_BONES),)),
+    "Motion model: Actions": motion(actions=lambda _: ("x",) * 129),
     "Author: Letters of a description": lambda _: Author(None).write("x" * 2001),
     "Author: Letters of a world": lambda _: Author(None).edit("#" * 65_537, "more"),
     "Author: Bytes": long_answer,

@@ -93,9 +93,10 @@ def _film(seconds: float | None, output: Path, options: "Options") -> None:
         for _ in counted(range(count), "Drawing", count):
             video.write(screen.draw())
             world = screen.world
-            for _ in range(world.program.document.physics.rate // FPS):
+            for step in range(world.program.document.physics.rate // FPS):
+                if step:  # Drawing sends the last.
+                    screen.send()
                 world.step(*autoplay(world))
-                screen.send()
             over = over + 1 if world.outcome else 0
             if over > 2 * FPS:
                 screen.show(World(world.program, seed=world.state.seed + 1))

@@ -1,12 +1,12 @@
 """The half of `statecast eval` that judges generated fights."""
 
 import itertools
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
 from statecast.chat.endpoint import Endpoint
+from statecast.cli.author import KEY_VARIABLE, key_in
 from statecast.cli.progress import counted
 from statecast.render.contract import RendererConfig, Shot
 from statecast.render.registry import open_sole_stream
@@ -23,9 +23,7 @@ Scores = Mapping[str, Mapping[str, float | None]]
 def judge_at(url: str | None, model: str | None) -> Judge:
     if url is None:
         return Spotter().count
-    return partial(
-        count_by_asking, Endpoint(url, model, key=os.environ.get("STATECAST_API_KEY", ""))
-    )
+    return partial(count_by_asking, Endpoint(url, model, key=key_in(KEY_VARIABLE)))
 
 
 def _clips() -> Iterator[tuple[Skirmish, list[Shot], Questions]]:

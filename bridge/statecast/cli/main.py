@@ -84,8 +84,7 @@ def main() -> None:
     try:
         app(prog_name="statecast")
     except (StatecastError, OSError) as error:
-        # A world program's findings come as a compiler's do: `FILE:LINE: error: ...`.
-        print(error if ": error: " in str(error) else f"error: {error}", file=sys.stderr)
+        print(f"{getattr(error, 'prefix', StatecastError.prefix)}{error}", file=sys.stderr)
         sys.exit(1)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, ImageOps
 
 from statecast import limits
@@ -32,10 +33,14 @@ class Detection:
     score: float = 1.0
 
     def overlap(self, other: "Detection") -> float:
-        """The intersection of the two boxes over their union."""
-        low, high = np.reshape([self.box, other.box], (2, 2, 2)).transpose(1, 0, 2)
-        shared = np.maximum(high.min(axis=0) - low.max(axis=0), 0).prod()
-        return float(shared and shared / ((high - low).prod(axis=1).sum() - shared))
+        return overlap(self.box, other.box)
+
+
+def overlap(first: ArrayLike, second: ArrayLike) -> float:
+    """The intersection over the union of two rectangles: left, top, right and bottom."""
+    low, high = np.array([first, second], np.float64).reshape(2, 2, 2).transpose(1, 0, 2)
+    shared = np.maximum(high.min(axis=0) - low.max(axis=0), 0).prod()
+    return float(shared and shared / ((high - low).prod(axis=1).sum() - shared))
 
 
 def read_photo(path: Path | str) -> Photo:

@@ -41,6 +41,9 @@ class MapsRenderer:
     has_history = False
     option_names = ("map", "datum")
 
+    def is_thread_safe(self, options: Mapping[str, Value]) -> bool:
+        return True
+
     def open_stream(self, options: Mapping[str, Value]) -> "MapsStream":
         options = {**self.defaults, **options}
         given = options.get("map", MAP_NAMES[0])

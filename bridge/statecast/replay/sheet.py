@@ -11,11 +11,11 @@ from statecast.arrays import U8
 from statecast.media.pictures import fitted
 from statecast.render.contract import Frame, Shot, Stream
 from statecast.render.painter import Painter
+from statecast.srgb import to_levels, to_linear
 
 MOST_PANELS = 16
 
-_LEVELS = np.arange(256, dtype=np.float32) / 255
-_LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
+_LINEAR = to_linear(np.arange(256, dtype=np.float32) / 255)
 
 
 def grid(viewpoints: int, painters: int) -> tuple[int, int]:
@@ -93,5 +93,4 @@ def _averaged(rgb: U8, factor: int) -> U8:
     for down, across in itertools.product(range(factor), repeat=2):
         light += _LINEAR[rgb[down::factor, across::factor][:height, :width]]
     light /= factor**2
-    levels = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-    return np.asarray(np.rint(255 * levels), np.uint8)
+    return np.asarray(np.rint(255 * to_levels(light)), np.uint8)

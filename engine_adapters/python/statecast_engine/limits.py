@@ -1,4 +1,4 @@
-"""The limits of world programs. docs/worlds.md lists them."""
+"""The limits of world programs. docs/limits.md lists them."""
 
 PROGRAM_BYTES = 2**20
 NODES = 200_000  # Values in a program, with each alias counted in full.

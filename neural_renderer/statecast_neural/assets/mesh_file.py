@@ -12,7 +12,8 @@ import trimesh
 from statecast import limits
 from statecast.arrays import F64
 from statecast.errors import InputError
-from statecast_neural.assets.solids import Solid, join, to_linear, unit
+from statecast.srgb import to_linear
+from statecast_neural.assets.solids import Solid, join, unit
 from statecast_neural.words import words_of
 
 MAX_BYTES = 2**29

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from statecast.arrays import F32, F64, I64
+from statecast.srgb import to_linear
 
 PAINT = "paint"  # As a colour: whatever the team or the box says.
 
@@ -96,10 +97,6 @@ def rgba(color: str) -> F64:
 def rgb(color: str) -> tuple[float, float, float]:
     red, green, blue, _ = rgba(color).tolist()
     return red, green, blue
-
-
-def to_linear(srgb: F64) -> F64:
-    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
 def unit(vectors: F64) -> F64:

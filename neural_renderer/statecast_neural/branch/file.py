@@ -73,6 +73,7 @@ def read_settings(path: Path) -> Settings:
     if version != VERSION:
         raise InputError(
             f"{path} has branch format {version!r:.20}, and this Statecast reads format {VERSION}"
+            "; upgrade Statecast"
         )
     return settings_of(fields, str(path))
 

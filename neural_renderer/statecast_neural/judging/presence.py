@@ -56,9 +56,3 @@ def _presence(shot: Shot, entity: int) -> Presence:
 
 def area(bounds: F32) -> float:
     return float(np.prod((bounds[2:] - bounds[:2]).clip(0)))
-
-
-def overlap(a: F32, b: F32) -> float:
-    """Intersection over union."""
-    shared = area(np.concatenate([np.maximum(a[:2], b[:2]), np.minimum(a[2:], b[2:])]))
-    return shared / max(area(a) + area(b) - shared, 1e-9)

@@ -6,7 +6,8 @@ from statistics import fmean
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from statecast_neural.judging.presence import Presence, overlap
+from statecast.media.pictures import overlap
+from statecast_neural.judging.presence import Presence
 from statecast_neural.judging.spotter import Spot
 
 _AWAY, _BACK = 1.0, 1.0  # Seconds of absence that make a re-entry, and for which it lasts.

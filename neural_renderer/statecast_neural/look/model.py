@@ -8,6 +8,7 @@ import numpy as np
 from statecast.arrays import F32, F64, I64, U8
 from statecast.scene.proxy import Proxy
 from statecast.scene.snapshot import Kind
+from statecast.srgb import to_levels
 from statecast_neural.kit.model import Kit
 from statecast_neural.look.places import Places
 
@@ -105,8 +106,7 @@ def _srgb_tone() -> F32:
     knots = np.linspace(0, 0.999, TONE_KNOTS) ** 2
     radiance = knots / (1 - knots)
     rolled = radiance / (1 + radiance**3) ** (1 / 3)
-    encoded = np.where(rolled < 0.0031308, 12.92 * rolled, 1.055 * rolled ** (1 / 2.4) - 0.055)
-    return np.asarray(encoded + 0.04 * knots**2, np.float32)
+    return np.asarray(to_levels(rolled) + 0.04 * knots**2, np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,7 +83,8 @@ class MotionDriver:
         self._correct(memory, kinds, places)
         x, z, turn = (cue.moves * _RADIANS).T
         script = np.column_stack([*f.turned(x, z, -places[:, 2]), turn])
-        done, age = memory.done.astype(int), memory.age.astype(int)
+        done = memory.done.clip(0, len(self.actions) - 1).astype(int)  # A save can hold anything.
+        age = memory.age.clip(0, AGES - 1).astype(int)
         around, other = f.sense_others(places, sizes, done[:, -1], cue.groups)
         under = f.sense_ground(places, sizes, cue.ground) * cue.grounded[:, None]
         senses = np.hstack([under, around, f.sense_script(self._usual(script, kinds), sizes)])

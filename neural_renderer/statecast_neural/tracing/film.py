@@ -3,6 +3,7 @@
 import numpy as np
 
 from statecast.arrays import F32, U8
+from statecast.srgb import to_levels
 from statecast_neural.look.model import TONE_KNOTS, Lighting
 
 _EXPOSURE = 0.72
@@ -13,8 +14,7 @@ def film() -> Lighting:
     knots = np.linspace(0, 0.999, TONE_KNOTS) ** 2
     x = _EXPOSURE * knots / (1 - knots)
     shown = np.minimum(x * (2.51 * x + 0.17) / (x * (2.43 * x + 0.8) + 0.2), 1)
-    tone = np.where(shown < 0.0031308, 12.92 * shown, 1.055 * shown ** (1 / 2.4) - 0.055)
-    return Lighting(tone=tone.astype(np.float32), edge_squarings=np.ones(1, np.float32))
+    return Lighting(tone=to_levels(shown).astype(np.float32), edge_squarings=np.ones(1, np.float32))
 
 
 def develop(radiance: F32) -> U8:

@@ -10,7 +10,6 @@ _WIDTH = 100
 _BARE_IN_BRACKETS = re.compile(r"(?:[^\W\d]|[(\d]|-\w)[\w .+\-*/<>=!()%]*(?<! )")
 _BARE = re.compile(r"(?:[^\W\d]|[(\d]|-\w)[\w .+\-*/<>=!()%,;'\"?]*(?<! )")
 _NUMBER_LIKE = re.compile(r"[-+]?\d[\w.+\-]*")
-_COLOR_KEY = re.compile(r"(?i)(colou?r: +)#")  # The reader puts quotation marks round what follows.
 _LISTINGS = ("types", "entities", "actions", "rules", "cameras", "players", "hud")
 
 
@@ -28,7 +27,7 @@ def to_yaml(program: Mapping[str, Any]) -> str:
 
 def quoted(text: str) -> str:
     """In quotation marks that JSON and YAML read alike, for all printable text."""
-    return '"' + _COLOR_KEY.sub(r"\1\\u0023", "".join(map(_escaped, text))) + '"'
+    return '"' + "".join(map(_escaped, text)) + '"'
 
 
 def _escaped(letter: str) -> str:
@@ -58,7 +57,7 @@ def _inline(value: Any, bare: re.Pattern[str] = _BARE_IN_BRACKETS) -> str:
 
 
 def _is_block_text(value: Any) -> bool:
-    if not isinstance(value, str) or "\n" not in value.rstrip("\n") or _COLOR_KEY.search(value):
+    if not isinstance(value, str) or "\n" not in value.rstrip("\n"):
         return False
     lines = value.removesuffix("\n").split("\n")
     return not value[0].isspace() and all(n.isprintable() and n.strip() for n in lines)

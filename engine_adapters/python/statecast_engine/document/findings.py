@@ -28,6 +28,8 @@ class Finding:
 class ProgramError(InputError):
     """A world program has mistakes. `findings` holds all that were found."""
 
+    prefix = ""  # Each line has its own, as a compiler's does: `FILE:LINE: error: ...`.
+
     def __init__(self, findings: Iterable[Finding], source: str = "world") -> None:
         self.findings = sorted(set(findings))
         super().__init__("\n".join(finding.describe(source) for finding in self.findings))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from statecast.arrays import F64, I64
+from statecast.errors import InputError
 from statecast.motion.contract import Cue, Driver
 from statecast.motion.rules import confined
 from statecast_engine import limits
@@ -33,9 +34,12 @@ def members(state: State, type_name: str) -> I64:
 
 def memories(state: State, rows: I64, parts: Sequence[Driven]) -> F64:
     """One that has not yet had a step is at rest."""
-    found = (state.memories.get(key) for key in _keys(state, rows))
-    pairs = zip(found, parts, strict=True)
-    return np.array([p.driver.start(p.character) if m is None else m for m, p in pairs])
+    at_rest = [part.driver.start(part.character) for part in parts]
+    pairs = zip(_keys(state, rows), at_rest, strict=True)
+    found = [state.memories.get(key, rest) for key, rest in pairs]
+    if [each.shape for each in found] != [each.shape for each in at_rest]:
+        raise InputError("what this world remembers of an entity's motion does not fit its model")
+    return np.array(found)
 
 
 def _keys(state: State, rows: I64) -> list[str]:

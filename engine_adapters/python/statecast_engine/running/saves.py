@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -14,6 +15,7 @@ from statecast.files import OutputError, atomic_output
 from statecast_engine import limits
 from statecast_engine.language.program import Program
 from statecast_engine.running.adoption import fit
+from statecast_engine.running.soundness import Header, check_arrays, check_fits
 from statecast_engine.state.columns import Column
 from statecast_engine.state.table import State
 
@@ -70,20 +72,32 @@ def read_save(path: Path) -> tuple[Program, State]:
         raise InputError(f"{path} is not a whole save: {error}") from None
     if _checksum(metadata.get("world", ""), arrays) != metadata.get("sha256"):
         raise InputError(f"the save {path} is damaged: its checksum does not match")
-    header = json.loads(metadata["world"])
+    try:
+        return _restored(Header.model_validate_json(metadata["world"]), arrays)
+    except InputError:
+        raise
+    except ValidationError as error:
+        fault = error.errors(include_input=False)[0]
+        cause = f"{'.'.join(map(str, fault['loc'])):.80}: {fault['msg']}"
+    except (KeyError, ValueError) as error:
+        cause = f"{error!s:.200}"
+    raise InputError(f"the save {path} is damaged ({cause})")
 
+
+def _restored(header: Header, arrays: Mapping[str, Column]) -> tuple[Program, State]:
     def under(prefix: str) -> dict[str, Column]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
-    amendments = list(map(tuple, header["amendments"]))
     files = {name: data.tobytes() for name, data in under("file/").items()}
-    program = Program(header["program"], header["source"], amendments, files=files)
+    program = Program(header.program, header.source, header.amendments, files=files)
     state = State(
         columns=under("column/"),
         facts=under("fact/"),
         memories=under("memory/"),
         contacts=arrays["contacts"],
-        **header["state"],
+        **header.state.model_dump(),
     )
+    check_arrays(state)
     fit(state, program)
+    check_fits(state, program)
     return program, state

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+import numpy as np
 from PIL import ImageColor
 
+from statecast.srgb import to_levels, to_linear
 from statecast_engine.document.findings import Mistake, suggest
 from statecast_engine.document.reading import line_of
 
@@ -22,20 +24,17 @@ def srgb(text: str) -> tuple[int, int, int] | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def linear(text: str) -> tuple[float, float, float] | None:
     if (encoded := srgb(text)) is None:
         return None
-    red, green, blue = (
-        value / 255 / 12.92 if value <= 10 else ((value / 255 + 0.055) / 1.055) ** 2.4
-        for value in encoded
-    )
+    red, green, blue = to_linear(np.divide(encoded, 255)).tolist()
     return red, green, blue
 
 
 def as_hex(color: Iterable[float]) -> str:
     """The inverse of `linear`."""
-    values = (min(max(value, 0), 1) for value in color)
-    encoded = (12.92 * v if v <= 0.0031308 else 1.055 * v ** (1 / 2.4) - 0.055 for v in values)
+    encoded = to_levels(np.clip(list(color), 0, 1)).tolist()
     return "#" + "".join(f"{round(255 * value):02x}" for value in encoded)
 
 
