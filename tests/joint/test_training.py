@@ -16,6 +16,7 @@ from tests.cli.running import run
 from tests.joint.rig import train
 
 
+@pytest.mark.slow
 def test_it_learns_a_game_that_it_knows_only_from_the_data_set(data, tmp_path):
     model = tmp_path / "m.safetensors"
     train(data, model, "--learning-rate", 0.02, "--state-batch", 64, steps=200)

@@ -156,7 +156,7 @@ class JointModel(nn.Module):
 
 def tiled(frames: Tensor, patch: int) -> Tensor:
     """(B, H, W, 3) as (B, patches, values)."""
-    grid = frames.unflatten(2, (-1, patch)).unflatten(1, (-1, patch))
+    grid: Tensor = frames.unflatten(2, (-1, patch)).unflatten(1, (-1, patch))
     return grid.transpose(2, 3).flatten(3).flatten(1, 2)
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from statecast import limits
+from statecast.errors import InputError
 from statecast.recording import Recorder
 from statecast.scene.boxes import Boxes
 from statecast.scene.snapshot import Event, Snapshot
@@ -72,7 +73,9 @@ class Episode:
 
 def at_rate(program: Program, rate: int | None) -> Program:
     """Makes a program that no world runs yet tick so many times a second."""
-    if rate:
+    if rate and rate != program.document.physics.rate:
+        if program.driven:
+            raise InputError(f"{program.source} has a motion model, which keeps to its own rate")
         program.document.physics = program.document.physics.model_copy(update={"rate": rate})
         program.dt = 1 / rate
     return program
