@@ -145,7 +145,7 @@ def test_damaged_files_are_refused_by_name(stirred):
     save_file(tensors, path)
     refused("is not a branch")
     for change, words in (
-        ({"version": 2}, "format 2"),
+        ({"version": 2}, "format 2.*upgrade"),
         ({"width": 10**9}, "bad width"),
         ({"slots": 5}, "do not fit"),
         ({"phrases": ("one",)}, "no vectors"),

@@ -272,6 +272,12 @@ def test_the_frozen_data_set_still_reads():
     assert data.state(clip, ["crate.health"])[1] == 100
 
 
+def test_a_newer_data_set_says_to_upgrade(tmp_path):
+    (tmp_path / layout.MANIFEST).write_text(json.dumps({"format": layout.VERSION + 1}))
+    with pytest.raises(StatecastError, match="upgrade Statecast"):
+        DataSet(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -75,9 +75,10 @@ def test_an_empty_file_is_an_empty_world():
         ("win: " + "1 + " * 600 + "1", "2,000 letters"),
         ("entities: {rock: {count: 250001}}", "250,?000"),
         ("name: !!python/object/apply:os.getcwd []", "YAML tag"),
-        ("version: 2", "version 2"),
+        ("version: 2", "(?s)version 2.*upgrade"),
+        ("color: #c04030\nfacts: " + "[" * 500_000, "32 levels"),
     ],
-    ids=["size", "nesting", "aliases", "formula", "entities", "tag", "version"],
+    ids=["size", "nesting", "aliases", "formula", "entities", "tag", "version", "brackets"],
 )
 def test_what_is_past_a_limit_is_refused_by_name(text, cause):
     with pytest.raises(ProgramError, match=cause):

@@ -102,9 +102,10 @@ def test_a_save_of_version_1_opens_whole_and_goes_on():
 def test_a_damaged_save_is_refused(tmp_path):
     whole = (FIXTURES / "version-1.save").read_bytes()
     damaged = [whole[:cut] for cut in range(9, len(whole), 397)]
-    for data in [*damaged, whole[:-1] + b"\x55", whole.replace(b'"version":"1"', b'"version":"2"')]:
+    newer = whole.replace(b'"version":"1"', b'"version":"2"')
+    for data in [*damaged, whole[:-1] + b"\x55", newer]:
         (tmp_path / "x.save").write_bytes(data)
-        with pytest.raises(InputError, match="save"):
+        with pytest.raises(InputError, match="upgrade" if data is newer else "save"):
             World.load(tmp_path / "x.save")
 
 

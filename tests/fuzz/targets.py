@@ -16,6 +16,7 @@ from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 
 from statecast import Boxes, Camera, Projector
+from statecast.cli.play_joint import picture
 from statecast.errors import StatecastError
 from statecast.recording import Recording, layout, read_pictures, read_shots
 from statecast.recording.summary import summarise
@@ -31,6 +32,9 @@ from statecast_engine.checking.verdict import check
 from statecast_engine.playing.policies import autoplay, find_policy
 from statecast_engine.playing.scenery import Scenery
 from statecast_engine.running import saves
+from statecast_neural.joint.network import load_model
+from statecast_neural.joint.playing import Match, choose_strategy
+from statecast_neural.torch_device import CPU
 from tests.fuzz import damage
 from tests.kit.test_layers import FROZEN_SHOT as KIT_SHOT
 from tests.neural import toy
@@ -234,6 +238,16 @@ def motion_models(dice, folder):
     _play(_worm(folder / "x.safetensors"))
 
 
+def joint_models(dice, folder):
+    metadata, arrays = _tensors(ROOT / "tests/joint/format-1.safetensors")
+    _damage_tensors(dice, metadata, "statecast.joint", arrays)
+    safetensors.numpy.save_file(arrays, folder / "x.safetensors", metadata)
+    model = load_model(folder / "x.safetensors", CPU)
+    match = Match(model, choose_strategy(model.settings.game, None, 0), passes=2)
+    match.step("dg")
+    picture(match, (64, 32))
+
+
 def saved_worlds(dice, folder):
     """Anyone can compute the checksum."""
     if dice.random() < 0.3:
@@ -274,4 +288,5 @@ def camera_paths(dice, folder):
 
 
 _OF_SCENES = (updates, kernels, looks, recordings, camera_paths)
-TARGETS = {f.__name__: f for f in (*_OF_SCENES, worlds, saved_worlds, scripts, motion_models)}
+_OF_WORLDS = (worlds, saved_worlds, scripts, motion_models, joint_models)
+TARGETS = {f.__name__: f for f in (*_OF_SCENES, *_OF_WORLDS)}

@@ -30,6 +30,7 @@ from statecast_engine.authoring.author import Author
 from statecast_neural.assets.folder import read_library
 from statecast_neural.assets.mesh_file import read_mesh_file
 from statecast_neural.diffusion import options, plan
+from statecast_neural.joint import file as joint_file
 from statecast_neural.motion import file as motion_file
 from tests.chat import server
 from tests.cli.running import run
@@ -37,6 +38,7 @@ from tests.service.rig import ANY_PORT, Counter, Dealer, cube, view
 
 TESTS = Path(__file__).parents[1]
 MOTION = TESTS / "motion/fixtures/version-1.safetensors"
+JOINT = TESTS / "joint/format-1.safetensors"
 RECORDING = TESTS / "recording/fixtures/format-1.mcap"
 
 
@@ -204,6 +206,17 @@ def motion(**changes):
     return load
 
 
+def joint(part, **changes):
+    def load(folder):
+        fields = joint_file.read_settings(JOINT).model_dump()
+        fields[part] |= changes
+        path = folder / "x.safetensors"
+        safetensors.numpy.save_file({}, path, {"statecast.joint": json.dumps(fields)})
+        joint_file.read_settings(path)
+
+    return load
+
+
 def controls(_):
     plan._controls(ModelChoice(controls=("depth",) * 17), None, None)
 
@@ -218,7 +231,7 @@ ALIASES = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "\n".join(
     for old, new in zip("abcdefghijk", "bcdefghijkl", strict=True)
 )
 BUSY = "sum(i * i + i * i + i * i + i * i + i * i for i in range(100000))"
-BONE, MANY_BONES = {"size": [1, 1, 1]}, {"bones": ("x",) * 257}
+BONE, MANY_BONES = {"from": [0, 0, 0], "to": [0, 1, 0]}, {"bones": ("x",) * 257}
 TOTEM = ("kit", "models", "totem")
 
 EXCESSES = {
@@ -299,6 +312,10 @@ EXCESSES = {
     "Motion model: Skeletons": motion(characters=lambda worm: (worm,) * 33),
     "Motion model: Bones": motion(characters=lambda w: (w.model_copy(update=MANY_BONES),)),
     "Motion model: Actions": motion(actions=lambda _: ("x",) * 129),
+    "Joint model: Values": joint("game", channels=["x"] * 129),
+    "Joint model: Keys": joint("game", keys=["x"] * 65),
+    "Joint model: Strategies": joint("game", strategies=["x"] * 4097),
+    "Joint model: Patches": joint("shape", size=[2048, 2048], patch=2),
     "Author: Letters of a description": lambda _: Author(None).write("x" * 2001),
     "Author: Letters of a world": lambda _: Author(None).edit("#" * 65_537, "more"),
     "Author: Bytes": long_answer,

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import TypeVar
 
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 from google.protobuf.message import Message
 
@@ -24,12 +25,12 @@ def bounded(kind: type[AnyMessage], data: bytes) -> AnyMessage:
 
 def items_in(kind: type[Message], data: bytes) -> int:
     """Its messages and the entries of its lists, at any depth. Packed floats count as one."""
-    return _census.count_items(data, _schema(kind))
+    return _census.count_items(data, _schema(kind.DESCRIPTOR))
 
 
 @cache
-def _schema(kind: type[Message]) -> bytes:
-    types, rows = [kind.DESCRIPTOR], []
+def _schema(top: Descriptor) -> bytes:
+    types, rows = [top], []
     for each in types:  # It grows.
         rows.append(row := bytearray(_FIELDS))
         each.CopyToProto(described := DescriptorProto())

@@ -62,7 +62,8 @@ def read_mesh_file(path: Path, voxels: int) -> tuple[Solid, float]:
 def _surface(mesh: Any, *, is_obj: bool) -> tuple[F64, F64 | None, bool]:
     """Corners (T, 3, 11), the linear texture with its alpha, and whether it takes paint."""
     visual, count = mesh.visual, len(mesh.vertices)
-    colors, uv, texture = np.ones((count, 3)), np.zeros((count, 2)), None
+    colors: Any = np.ones((count, 3))
+    uv, texture = np.zeros((count, 2)), None
     material = getattr(visual, "material", None)
     if material is None:
         colors = visual.vertex_colors[:, :3] / 255 if visual.defined else _PLAIN * colors

@@ -3,18 +3,15 @@
 The format is in docs/control-branch.md.
 """
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from pydantic import BaseModel, ConfigDict, Field
 
 from statecast.errors import InputError
-from statecast.files import OutputError, atomic_output
+from statecast_neural import tensor_file
 
 VERSION = 1
 SUFFIX = ".safetensors"
@@ -52,35 +49,21 @@ def is_branch(name: str) -> bool:
 
 
 def settings_of(fields: Mapping[str, Any], whose: str) -> Settings:
-    try:
-        return Settings.model_validate_json(json.dumps(fields))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{whose} has a bad {first['loc'][0]}: {first['msg'].lower()}") from None
+    return tensor_file.validated(Settings, fields, whose)
 
 
 def read_settings(path: Path) -> Settings:
-    with _open(path) as file:
-        text = (file.metadata() or {}).get(_KEY, "")
-    try:
-        fields = json.loads(text)
-        version = fields["version"]
-    except (TypeError, ValueError, KeyError, RecursionError):
-        raise InputError(
-            f"{path} is not a branch from `statecast train control`; for a ControlNet, give the "
-            "folder that diffusers saved"
-        ) from None
-    if version != VERSION:
-        raise InputError(
-            f"{path} has branch format {version!r:.20}, and this Statecast reads format {VERSION}"
-            "; upgrade Statecast"
-        )
+    expected = (
+        "a branch from `statecast train control`; for a ControlNet, give the folder that diffusers "
+        "saved"
+    )
+    fields = tensor_file.read_fields(path, _KEY, "branch", VERSION, expected)
     return settings_of(fields, str(path))
 
 
 def read_tensors(path: Path, *, optimizer: bool = False) -> dict[str, NDArray[Any]]:
     """Those of the branch, or else those of its optimizer."""
-    with _open(path) as file:
+    with tensor_file.opened(path) as file:
         names = [name for name in file.offset_keys() if name.startswith("optimizer.") == optimizer]
         if odd := [name for name in names if file.get_slice(name).get_dtype() != "F32"]:
             raise InputError(f"{path} is damaged: its {odd[0]:.80} is not of 32-bit floats")
@@ -88,17 +71,4 @@ def read_tensors(path: Path, *, optimizer: bool = False) -> dict[str, NDArray[An
 
 
 def write(path: Path, settings: Settings, tensors: Mapping[str, NDArray[Any]]) -> None:
-    with atomic_output(path) as partial:
-        try:
-            save_file(dict(tensors), partial, {_KEY: settings.model_dump_json()})
-        except SafetensorError as error:
-            raise OutputError(path, str(error)) from None
-
-
-def _open(path: Path) -> Any:
-    if not path.is_file():
-        raise InputError(f"there is no file {path}")
-    try:
-        return safe_open(path, "numpy")
-    except SafetensorError as error:
-        raise InputError(f"{path} is cut short, or is not safetensors: {error}") from None
+    tensor_file.write(path, _KEY, settings, tensors)

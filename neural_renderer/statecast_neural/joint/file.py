@@ -3,19 +3,16 @@
 The format is in docs/joint.md.
 """
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from statecast.errors import InputError
-from statecast.files import OutputError, atomic_output
+from statecast_neural import tensor_file
 
 VERSION = 1
 SUFFIX = ".safetensors"
@@ -122,33 +119,17 @@ def is_joint(name: str) -> bool:
 
 
 def settings_of(fields: Mapping[str, Any], whose: str) -> Settings:
-    try:
-        return Settings.model_validate_json(json.dumps(fields))
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = next((each for each in reversed(first["loc"]) if isinstance(each, str)), "setting")
-        cause = first["msg"].removeprefix("Value error, ").lower()
-        raise InputError(f"{whose} has a bad {name.replace('_', ' ')}: {cause}") from None
+    return tensor_file.validated(Settings, fields, whose)
 
 
 def read_settings(path: Path) -> Settings:
-    with _open(path) as file:
-        text = (file.metadata() or {}).get(_KEY, "")
-    try:
-        fields = json.loads(text)
-        version = fields["version"]
-    except (TypeError, ValueError, KeyError, RecursionError):
-        raise InputError(f"{path} is not a model from `statecast train joint`") from None
-    if version != VERSION:
-        raise InputError(
-            f"{path} has joint model format {version!r:.20}, and this Statecast reads format "
-            f"{VERSION}; upgrade Statecast"
-        )
+    expected = "a model from `statecast train joint`"
+    fields = tensor_file.read_fields(path, _KEY, "joint model", VERSION, expected)
     return settings_of(fields, str(path))
 
 
 def read_tensors(path: Path) -> dict[str, NDArray[Any]]:
-    with _open(path) as file:
+    with tensor_file.opened(path) as file:
         names = file.offset_keys()
         if odd := [
             name for name in names if file.get_slice(name).get_dtype() not in ("F32", "F16")
@@ -161,17 +142,4 @@ def read_tensors(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def write(path: Path, settings: Settings, tensors: Mapping[str, NDArray[Any]]) -> None:
-    with atomic_output(path) as partial:
-        try:
-            save_file(dict(tensors), partial, {_KEY: settings.model_dump_json()})
-        except SafetensorError as error:
-            raise OutputError(path, str(error)) from None
-
-
-def _open(path: Path) -> Any:
-    if not path.is_file():
-        raise InputError(f"there is no file {path}")
-    try:
-        return safe_open(path, "numpy")
-    except SafetensorError as error:
-        raise InputError(f"{path} is cut short, or is not safetensors: {error}") from None
+    tensor_file.write(path, _KEY, settings, tensors)

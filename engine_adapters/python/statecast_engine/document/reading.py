@@ -85,6 +85,10 @@ def _too_large() -> Finding:
     return Finding(0, f"the program is past the limit of {limits.PROGRAM_BYTES:,} bytes")
 
 
+def _too_deep(line: int) -> Mistake:
+    return Mistake(line, f"the nesting is past the limit of {limits.NESTING} levels")
+
+
 def _tidy(text: str) -> str:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").rstrip("\x1a")).replace("\xa0", " ")
     # JSON writes a character past U+FFFF as two escapes, which YAML refuses.
@@ -102,8 +106,12 @@ def _quote_hex(text: str) -> str:
     if not _BARE_HEX.search(text):
         return text
     edges: list[int] = []
+    depth = 0
     with suppress(yaml.YAMLError):
-        for token in yaml.scan(text, yaml.SafeLoader):
+        for count, token in enumerate(yaml.scan(text, yaml.SafeLoader)):
+            depth += (token.id in ("[", "{")) - (token.id in ("]", "}"))
+            if depth > limits.NESTING + 1 or count > 4 * limits.NODES:
+                break  # The parser will refuse it, and this scanner is slow.
             if isinstance(token, yaml.ScalarToken) and token.style:
                 edges += (token.start_mark.index, token.end_mark.index)
     return _BARE_HEX.sub(
@@ -116,6 +124,8 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake:
     unclosed = any(word in context for word in ("flow", "quoted", "simple key"))
     mark = error.context_mark if unclosed else error.problem_mark
     line = min(mark.line + 1, len(lines)) if mark else 0
+    if "nesting depth" in problem:  # libyaml looks ahead, and meets its own limit before ours.
+        return _too_deep(line)
     if "simple key" in context:
         fix = "write `name: value`, with a space after the colon"
     elif unclosed:
@@ -151,7 +161,7 @@ class _Builder:
         before = self._count
         self._count += 1
         if depth > limits.NESTING:
-            raise Mistake(line, f"the nesting is past the limit of {limits.NESTING} levels")
+            raise _too_deep(line)
         if tag := getattr(event, "tag", None):
             raise Mistake(line, f"`{tag}` is a YAML tag", "write `not` for `!`, or quote the text")
         node: Node
