@@ -1,0 +1,43 @@
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from statecast.cli.main import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)$", prose(page))
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_every_page_is_reached_from_the_readme():
+    assert set(re.findall(r"docs/([\w-]+\.md)", prose(PAGES[0]))) == {p.name for p in PAGES[1:]}
+
+
+def test_every_command_that_is_shown_has_its_flags():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", " ")
+    shown = re.findall(r"(?m)^ *statecast ([a-z][^#\n]*)", text)
+    assert len(shown) > 30
+    for line in shown:
+        command, words = typer.main.get_command(app), line.split()
+        while words and hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+        assert set(re.findall(r" (--[a-z-]+)", line)) <= known, line
