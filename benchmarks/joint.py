@@ -15,8 +15,8 @@ EXPORT = (
     "--most-clips 120,40,100"
 )
 CRITICAL = ("won", "lost", "special:by=red", "refused:action=special,by=red,reason=the meter*")
-ABLATIONS = {
-    "separate": [],
+RUNS = {
+    "duel": [],
     "shared": ["--shared-weights"],
     "flow": ["--state-loss", "flow"],
     "plain": ["--state-loss", "plain"],
@@ -32,17 +32,14 @@ def statecast(*arguments: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--ablation-steps", type=int, default=400)
     given = parser.parse_args()
     given.folder.mkdir(exist_ok=True)
     data = given.folder / "duels"
     if not (data / "dataset.json").exists():
         shares = (word for label in CRITICAL for word in ("--balance", f"{label}=10%"))
         statecast("export", DUEL, "-o", data, *EXPORT.split(), *shares)
-    short = ["--steps", str(given.ablation_steps), "--batch", "8", "--state-batch", "512"]
-    runs = {"duel": [], **{name: [*short, *flags] for name, flags in ABLATIONS.items()}}
-    models = [given.folder / f"{name}.safetensors" for name in runs]
-    for model, flags in zip(models, runs.values(), strict=True):
+    models = [given.folder / f"{name}.safetensors" for name in RUNS]
+    for model, flags in zip(models, RUNS.values(), strict=True):
         if not model.exists():
             statecast("train", "joint", data, "-o", model, *flags)
     options = {

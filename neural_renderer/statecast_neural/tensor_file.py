@@ -56,7 +56,9 @@ def validated(kind: type[Settings], fields: Mapping[str, Any], whose: str) -> Se
 
 def write(path: Path, key: str, settings: BaseModel, tensors: Mapping[str, NDArray[Any]]) -> None:
     with atomic_output(path) as partial:
+        mode = partial.stat().st_mode
         try:
             save_file(dict(tensors), partial, {key: settings.model_dump_json()})
         except SafetensorError as error:
             raise OutputError(path, str(error)) from None
+        partial.chmod(mode)  # safetensors leaves a file that only its owner can read.

@@ -53,6 +53,7 @@ def test_an_interrupted_training_goes_on_to_the_same_weights(data, tmp_path, mon
     assert "going on from step 2" in train(data, parts, "--sample-every", 0).output
     first, second = map(file.read_tensors, (whole, parts))
     assert all(np.array_equal(first[name], second[name]) for name in first)
+    assert whole.stat().st_mode == (data / "dataset.json").stat().st_mode
 
 
 def test_the_ablations_train_and_are_compared(data, tmp_path):

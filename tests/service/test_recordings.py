@@ -106,6 +106,7 @@ def test_later_clients_go_to_the_first_free_numbered_file(serve, dial, tmp_path)
 def test_what_a_client_sent_before_it_vanished_is_recorded(serve, dial, tmp_path):
     with serve(record=tmp_path / "run.mcap") as service:
         dealer = dial(service, linger=30_000)
+        until(lambda: service.clients == 1)  # The welcome can come first.
         for tick in range(1, 601):
             dealer.update(tick=tick, **spawning(tick))
         dealer.socket.close()

@@ -107,7 +107,7 @@ def test_a_missed_target_shrinks_the_drawing_but_not_a_python_clients_frames(ser
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"shade": "depth"}, "there are map, quality, target_fps"),
+        ({"shade": "depth"}, "there are datum, map, quality, target_fps"),
         ({"Maps": "depth"}, "did you mean map?"),
         ({"quality": "best"}, "fast, balanced or high"),
         ({"target_fps": float("nan")}, "from 1 to 1,000"),

@@ -63,7 +63,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
     """pygame's FreeSans, since Pillow's own font has no accents."""
     found = find_spec("pygame")
     assert found and found.origin
-    return ImageFont.truetype(Path(found.origin).with_name("freesansbold.ttf"), size)
+    return ImageFont.truetype(str(Path(found.origin).with_name("freesansbold.ttf")), size)
 
 
 @lru_cache(maxsize=256)
