@@ -96,7 +96,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
             return spaces.Dict(
                 identity=spaces.Box(0, 2**32 - 1, shape, np.uint32),
                 semantic=spaces.Box(0, len(self.texts), shape, np.uint32),
-                direction=spaces.Box(0, max(Direction), shape, np.uint8),
+                direction=spaces.Box(0, int(max(Direction)), shape, np.uint8),
                 depth=spaces.Box(0, _FARTHEST, shape, np.float32),
             )
         return spaces.Dict(
