@@ -88,13 +88,13 @@ class Client:
             environment=_expect(environment or Environment(), Environment, "environment"),
             proxies={key: _expect(p, Proxy, "a proxy") for key, p in (proxies or {}).items()},
             entities=_entities(attributes or {}, relations or {}),
-            input=dict(input or {}),
+            input=_strengths(input or {}),
         )
         lens = codec.encode_camera(_expect(camera, Camera, "camera"))
         order = wire_pb2.Update(
             tick=self._tick,
-            time=self._time if time is None else fields.number(time, "time"),
-            events=map(codec.encode_event, events),
+            time=self._time if time is None else _seconds(time),
+            events=[codec.encode_event(_expect(each, Event, "an event")) for each in events],
             views=[wire_pb2.View(camera=lens, draw=True, cut=cut, depth=depth)],
         )
         return self._deliver(scene, order)[0]
@@ -122,8 +122,8 @@ class Client:
         ]
         order = wire_pb2.Update(
             tick=self._tick,
-            time=self._time if time is None else fields.number(time, "time"),
-            events=map(codec.encode_event, events),
+            time=self._time if time is None else _seconds(time),
+            events=[codec.encode_event(_expect(each, Event, "an event")) for each in events],
             views=views,
         )
         return self._deliver(_expect(scene, Snapshot, "scene"), order)
@@ -220,7 +220,7 @@ def _entities(
             category="",
             attributes=_expect_mapping(attributes.get(key, {}), key),
             relations={
-                name: tuple(map(_entity_id, targets))
+                name: _targets(name, targets)
                 for name, targets in _expect_mapping(relations.get(key, {}), key).items()
             },
         )
@@ -232,6 +232,26 @@ def _expect_mapping(value: Mapping[str, T], entity_id: int) -> Mapping[str, T]:
     if not isinstance(value, Mapping):
         raise InputError(f"the attributes and relations of entity {entity_id} must be by name")
     return value
+
+
+def _targets(relation: str, targets: Iterable[int]) -> tuple[int, ...]:
+    if not isinstance(targets, Iterable):
+        raise InputError(f"the relation {relation!r} must be a list of ids, not {targets!r:.80}")
+    return tuple(map(_entity_id, targets))
+
+
+def _strengths(held: Mapping[str, float]) -> dict[str, float]:
+    try:
+        return {name: float(strength) for name, strength in dict(held).items()}
+    except (TypeError, ValueError):
+        raise InputError('input must be strengths by action, such as {"fire": 1.0}') from None
+
+
+def _seconds(time: float) -> float:
+    try:
+        return fields.number(time, "time")
+    except TypeError:
+        raise InputError(f"time must be a number of seconds, not {time!r:.80}") from None
 
 
 def _entity_id(value: object) -> int:

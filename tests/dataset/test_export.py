@@ -263,6 +263,14 @@ def test_it_reads_and_writes_through_urls(busy, tmp_path):
     assert 7 in far.video(far.clips()[0], "identity")
 
 
+def test_an_empty_recording_among_others_is_left_out(busy, tmp_path, caplog):
+    (tmp_path / "empty.mcap").touch()
+    assert len(export(busy, "empty.mcap", *MAPS, "--frames", 20).clips()) == 2
+    assert "empty.mcap is damaged before its first tick" in caplog.text
+    with pytest.raises(StatecastError, match="before its first tick"):
+        export("empty.mcap", *MAPS, output="other")
+
+
 def test_the_frozen_data_set_still_reads():
     data = DataSet(Path(__file__).with_name("format-1"))  # Never write it again.
     (clip,) = data.clips("train")

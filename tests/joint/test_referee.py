@@ -31,7 +31,8 @@ def referee():
 def test_what_the_game_really_does_is_never_rejected(referee):
     world, seen = duel(seed=1), set()
     while not world.outcome:
-        before, report = values_of(world), world.step(*autoplay(world))
+        leap = ["w"] if world.tick % 20 == 5 else []
+        before, report = values_of(world), world.step(*autoplay(world), *leap)
         events, after = {f"{e.subject}:{e.name}" for e in report.events}, values_of(world)
         values, allowed = referee.review(before, after, events)
         assert values == pytest.approx(after) and allowed == events
@@ -53,6 +54,26 @@ def test_a_special_move_without_meter_is_taken_back_whether_or_not_it_is_owned_u
     assert (values["red_fire.visible"], values["red.meter"], allowed) == (0, 60, {"blue:step"})
     assert values["blue.x"] == after["blue.x"] < before["blue.x"]
     assert referee.vetoes == {"red:special": 1}
+
+
+def close_up(script):
+    world = duel()
+    world.do(f"red.x = 1.4\nblue.meter = 100\n{script}")
+    return world, values_of(world) | {"blue.meter": 90}
+
+
+def test_a_lawful_blow_counts_beside_a_special_move_that_is_taken_back(referee):
+    world, before = close_up("red.health = 20")
+    world.step("k", "l")
+    after = values_of(world) | {"blue_fire.visible": 1}  # In the game it has already burnt out.
+    values, allowed = referee.review(before, after, {"blue:punch", "blue:special", "lost"})
+    assert (values["red.health"], values["blue.meter"], values["blue_fire.visible"]) == (15, 100, 0)
+    assert allowed == {"blue:punch"}
+
+
+def test_a_meter_is_not_spent_on_a_move_that_is_refused(referee):
+    _, before = close_up("")
+    assert referee.review(before, before | {"blue.meter": 0}, set())[0]["blue.meter"] == 90
 
 
 def test_a_value_is_kept_to_the_range_that_the_rules_can_give_it(referee):

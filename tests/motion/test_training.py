@@ -1,5 +1,6 @@
 import json
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from statecast_engine.playing.scenery import Scenery
 from statecast_neural.motion import file
 from statecast_neural.motion.modules import Transformer
 from statecast_neural.motion.network import Network
+from statecast_neural.motion.training import Training
 from tests.engine.rig import EXAMPLES, ROOT, run
 from tests.motion.rig import LESSONS, MODEL, WORM, record
 
@@ -69,6 +71,7 @@ def test_a_declared_skeleton_is_learned_measured_and_played(tmp_path):
         ([EXAMPLES / "quest.yaml"], "no jointed character"),
         ([EXAMPLES], r"no \.mcap file"),
         ([WORM, "--actions", "mood"], "attribute:NAME"),
+        ([WORM, "--actions", "attribute:mood", "--episodes", 1, "--seconds", 3], "'mood'"),
         ([WORM, "--width", 40], "multiple of 16"),
         ([WORM, "--minutes", "nan"], "positive"),
     ],
@@ -77,6 +80,20 @@ def test_what_cannot_be_learned_from_is_refused_and_leaves_nothing(tmp_path, arg
     with pytest.raises(InputError, match=cause):
         statecast("train", "motion", *arguments, "-o", tmp_path / "x.safetensors")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupted_training_leaves_an_earlier_model_alone(tmp_path, monkeypatch):
+    run_to_end = Training.run
+
+    def interrupted(self, _):
+        run_to_end(self, mock.Mock(side_effect=KeyboardInterrupt))
+
+    monkeypatch.setattr(Training, "run", interrupted)
+    (output := tmp_path / "x.safetensors").write_bytes(b"earlier")
+    words = ("train", "motion", WORM, "-o", output, "--episodes", 1, "--seconds", 3)
+    assert CliRunner().invoke(app, list(map(str, words))).exit_code == 130
+    assert output.read_bytes() == b"earlier" and len(list(tmp_path.iterdir())) == 2
+    assert file.read(tmp_path / "x.stopped.safetensors").weights
 
 
 def test_a_model_is_not_measured_on_other_characters(tmp_path):

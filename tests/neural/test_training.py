@@ -97,6 +97,12 @@ def test_held_out_pictures_are_not_learned_from():
     assert sorted(map(id, learned + held_out)) == sorted(map(id, pictures))
 
 
+def test_a_survey_that_leaves_no_time_still_gives_a_look():
+    pictures = list(rolling_balls(np.random.default_rng(0), 3))
+    look = train(pictures, counting_clock(0))
+    assert look.fields and all(np.isfinite(f.grid.extent).all() for f in look.fields.values())
+
+
 def test_pictures_without_depth_say_what_is_missing():
     whole = next(rolling_balls(np.random.default_rng(0), 1))
     with pytest.raises(InputError, match="with its depth"):

@@ -99,6 +99,10 @@ def test_a_refused_tick_does_not_spoil_the_next_or_move_a_category(serve):
         ({"attributes": {1: "dead"}}, "by name"),
         ({"environment": {"sun": None}}, "statecast.Environment"),
         ({"time": np.nan}, "time"),
+        ({"time": "noon"}, "seconds"),
+        ({"events": ["hit"]}, "statecast.Event"),
+        ({"input": ["fire"]}, "strengths by action"),
+        ({"relations": {1: {"rival": 2}}}, "list of ids"),
     ],
 )
 def test_a_bad_argument_is_named_and_the_next_tick_works(serve, arguments, reason):

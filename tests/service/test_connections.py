@@ -123,12 +123,13 @@ def test_an_address_beyond_loopback_needs_a_token(serve):
             serve(endpoint=endpoint, token="")
 
 
-def test_only_the_right_token_gets_in(serve, monkeypatch):
+def test_only_the_right_token_gets_in(serve, monkeypatch, caplog):
     monkeypatch.delenv("STATECAST_TOKEN", raising=False)
     endpoint = serve(token="芝麻开门").endpoint
     for token, reason in ((None, "needs a token"), ("sesame", "the token is wrong")):
         with Client(endpoint, token=token) as client, pytest.raises(ServiceError, match=reason):
             client.render(cubes(1), CAMERA)
+    assert "its token is wrong" in caplog.text
     monkeypatch.setenv("STATECAST_TOKEN", "芝麻开门")
     with Client(endpoint) as client:
         assert client.render(cubes(1), CAMERA).rgb[0, 0, 0] == 1

@@ -65,7 +65,7 @@ def evaluate(
         typer.Option(
             metavar="X.safetensors",
             rich_help_panel=_DYNAMICS,
-            help="Measure this motion model instead, on a recording or a folder of them.",
+            help="Measure this motion model instead, on recordings or a world.",
         ),
     ] = None,
     joint: Annotated[

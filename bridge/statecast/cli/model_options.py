@@ -49,6 +49,10 @@ Vae = Annotated[
         metavar="NAME", rich_help_panel=PANEL, help="Another autoencoder, or own for the model's."
     ),
 ]
+TrainingDevice = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", show_default="a GPU if there is one", help="As torch names it."),
+]
 Device = Annotated[
     str | None,
     typer.Option(
@@ -89,4 +93,6 @@ def refuse_unused(renderers: Collection[str], prompt: str | None, model: "ModelC
     if model.device is not None:
         raise InputError("--device is for a diffusion model; a look takes --option device=cuda")
     if prompt is not None or model != type(model)():
-        raise InputError("--prompt, --model and their like need --renderer diffusion or video")
+        raise InputError(
+            "--controlnet, --prompt, --model and their like need --renderer diffusion or video"
+        )

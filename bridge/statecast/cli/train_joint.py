@@ -80,7 +80,7 @@ def joint(
     seed: Annotated[int, typer.Option(metavar="S", min=0, max=2**62, rich_help_panel=_RUN)] = 0,
     save_every: Annotated[int, _count(_RUN, "Steps a checkpoint.")] = 250,
     sample_every: Annotated[int, _count(_RUN, "Steps a sheet of samples; 0 for none.", 0)] = 1000,
-    device: model_options.Device = None,
+    device: model_options.TrainingDevice = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Teach one model to predict a game's state and draw its frames, so that it plays alone.

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +15,10 @@ from statecast.errors import InputError, StatecastError
 
 _WORLDS, _MODEL, _RUN = "Worlds", "The model", "The run"
 _STEPS = 4000
-_MARKS = 1000  # Of the progress meter.
+
+
+class _Stopped(Exception):
+    """Leaves the output as it was, since a finished model is worth more than half of one."""
 
 
 def motion(
@@ -57,12 +61,12 @@ def motion(
     batch: Annotated[int, typer.Option(metavar="N", min=1, max=65_536, rich_help_panel=_RUN)] = 96,
     learning_rate: Annotated[float, typer.Option(metavar="R", rich_help_panel=_RUN)] = 0.004,
     seed: Annotated[int, typer.Option(metavar="S", min=0, max=2**32, rich_help_panel=_RUN)] = 0,
-    device: model_options.Device = None,
+    device: model_options.TrainingDevice = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Learn how the jointed characters of your recordings move, for a world program to play.
 
-    Ctrl-C keeps what has been learned.
+    Ctrl-C keeps what has been learned, as X.stopped.safetensors if the output is there already.
     """
     if width % 16:
         raise InputError(f"the width is a multiple of 16, not {width}")
@@ -81,7 +85,7 @@ def motion(
     from statecast_neural.motion.lessons import prepare
 
     labels.check_source(actions)
-    with atomic_output(output) as partial:
+    with suppress(_Stopped), atomic_output(output) as partial:
         from statecast_neural.motion.training import Recipe, Training
         from statecast_neural.torch_device import choose_device
 
@@ -97,12 +101,13 @@ def motion(
         most = steps or (sys.maxsize if minutes else _STEPS)
         training = Training(lessons, Recipe(most, minutes, batch, learning_rate, seed), where)
         began, shown, stopped = time.process_time(), 0, False
-        with meter("Training", _MARKS) as advance:
+        marks = 100 if minutes else most
+        with meter("Training, per cent" if minutes else "Training", marks) as advance:
 
             def tell(done: float) -> None:
                 nonlocal shown
-                advance(int(done * _MARKS) - shown)
-                shown = int(done * _MARKS)
+                advance(round(done * marks) - shown)
+                shown = round(done * marks)
 
             try:
                 training.run(tell)
@@ -111,6 +116,10 @@ def motion(
                     raise
                 stopped = True
         model = training.model()
+        if stopped and output.exists():
+            with atomic_output(output := output.with_suffix(f".stopped{output.suffix}")) as beside:
+                beside.write_bytes(file.encode(model))
+            raise _Stopped
         partial.write_bytes(file.encode(model))
     figures = {
         "output": str(output),

@@ -53,13 +53,19 @@ class Plan:
 
 
 def plan_clips(scans: Sequence[Scan], wishes: Wishes) -> Plan:
-    scans = _distinct(scans)
+    if empty := [scan.damage[0] for scan in scans if not scan.digest]:
+        if len(empty) == len(scans):
+            raise InputError(empty[0])
+        for reason in empty:
+            log.warning("%s, and is left out", reason)
+    scans = _distinct([scan for scan in scans if scan.digest])
     fps = wishes.fps or _usual_fps(scans, bool(wishes.pictured))
     counts = Counter(label for scan in scans for each in scan.labels.values() for label in each)
     if missing := [label.text for label in wishes.labels if not counts[label.text]]:
         events = sorted({name for scan in scans for name in scan.events})[:20]
         raise InputError(
             f"no recording has the event {missing[0]!r}; they have {', '.join(events) or 'none'}"
+            ". If it is rare, record more, as with --episodes and --seconds"
         )
     rarest_first = sorted(counts, key=lambda label: (counts[label], label))
     found, reports = {}, []

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from statecast.dataset.labels import Label
 from statecast.errors import InputError
 from statecast.recording import Recording
-from statecast.recording.entries import Capture, Entry
+from statecast.recording.entries import Capture, Entry, NoTicksError
 from statecast.recording.playback import Follower
 from statecast.recording.summary import STUTTER
 from statecast.recording.tally import Tally
@@ -74,6 +74,14 @@ def picture_of(entry: Entry, view: int) -> Capture | None:
 
 
 def scan_recording(location: Location, view: int | None, labels: Sequence[Label]) -> Scan:
+    """An empty recording gives a scan with no `digest`, whose `damage` says why."""
+    try:
+        return _scanned(location, view, labels)
+    except NoTicksError as error:
+        return Scan(location, damage=[str(error)])
+
+
+def _scanned(location: Location, view: int | None, labels: Sequence[Label]) -> Scan:
     scan, digest, follower = Scan(location), hashlib.sha256(), Follower(view)
     recording = Recording(location, on_damage=scan.damage.append)
     scan.actions.update(recording.setup.actions)

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +61,8 @@ def find_installed_project(game: Path, scene: str | None = None) -> Project:
     settings = project.settings()
     has_files = (project.folder / ADDON / "statecast.gd").is_file()
     if not has_files or settings.get("autoload", AUTOLOAD) is None:
-        raise InputError(f"{game} does not have the add-on: run `statecast install {game}`")
+        command = shlex.join(["statecast", "install", str(game)])
+        raise InputError(f"{game} does not have the add-on: run `{command}`")
     if scene is not None:
         find_scene(project, scene)
     elif settings.get("application", "run/main_scene") in (None, '""'):

@@ -30,6 +30,10 @@ Messages = Iterator[tuple[str, int, bytes]]  # Topic, log time and data.
 warn: OnDamage = logging.getLogger(__name__).warning
 
 
+class NoTicksError(InputError):
+    """A recording is empty, as is that of a service which nobody joined."""
+
+
 @dataclass(frozen=True)
 class Capture:
     """An engine's picture, still packed."""
@@ -133,9 +137,9 @@ def gather(
     except DamageError as error:
         reason = str(error)
     if tick is None and reason:
-        raise InputError(f"{name} is damaged before its first tick: {reason}")
+        raise NoTicksError(f"{name} is damaged before its first tick: {reason}")
     if tick is None:
-        raise InputError(f"{name} has no Statecast updates in it")
+        raise NoTicksError(f"{name} has no Statecast updates in it")
     if entry:
         yield entry
     if reason:

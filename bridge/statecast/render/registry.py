@@ -123,7 +123,8 @@ class Catalog:
             raise InputError(
                 f"the service has no renderer {renderer!r:.80}; it has: {_listed(self.renderers)}"
             )
-        raise InputError(f"the service has no look {look!r:.80}; it has: {_listed(self.looks)}")
+        known = _listed(self.looks) if self.looks else "only the built-in one"
+        raise InputError(f"the service has no look {look!r:.80}; it has: {known}")
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """The service's side of the greeting. What gets past it is parsed messages from known clients."""
 
 import hmac
+import logging
 import secrets
 import time
 from collections.abc import Sequence
@@ -12,6 +13,10 @@ from statecast.service.router import Peer, Router
 from statecast.wire import codec, fields, wire_pb2
 from statecast.wire.codec import Buffer
 from statecast.wire.endpoint import Endpoint, prove
+
+log = logging.getLogger(__name__)
+
+_QUIET_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Listener:
         self._welcome.welcome.protocol = codec.PROTOCOL
         self._challenged: dict[Peer, tuple[bytes, wire_pb2.Hello]] = {}
         self._clients: set[Peer] = set()
+        self._quiet_until = 0.0
 
     def receive(self, most: int = 64) -> Joined | Received | Left | None:
         """The next thing that happened, without waiting. It reads at most `most` messages."""
@@ -118,6 +124,9 @@ class Listener:
         nonce, hello = self._challenged.pop(peer)
         if hmac.compare_digest(proof.mac, prove(self._token, nonce)):
             return self._admit(peer, hello)
+        if (now := time.monotonic()) >= self._quiet_until:  # Or a stranger could fill the log.
+            self._quiet_until = now + _QUIET_SECONDS
+            log.warning("a client was refused, as its token is wrong")
         self.refuse(peer, "the token is wrong", fatal=True)
         return None
 

@@ -38,6 +38,7 @@ _SHAPE_VIEWS = 32
 _WITNESSES = 24
 # What one second of training can learn on two cores, and the most that is worth the memory.
 _VOXELS_A_SECOND, _MOST_VOXELS = 4_000, 1_500_000
+_FEWEST_SECONDS = 5.0  # That fields are sized for, even if the survey has left no time.
 _ROWS_SAVED_A_SECOND = 300_000
 _SAMPLES_A_SECOND, _MOST_SAMPLES = 50_000, 18_000_000
 
@@ -76,9 +77,8 @@ def train(
     look = base or Look(decals=_blank_decals(colored))
     known = _up_to_date(look.fields, colored)
     with clock.stage("Shapes", 0.4) as stage:
-        fields = _shapes(
-            pictures, known, pixel, min(seconds * _VOXELS_A_SECOND, _MOST_VOXELS), stage
-        )
+        voxels = min(max(seconds, _FEWEST_SECONDS) * _VOXELS_A_SECOND, _MOST_VOXELS)
+        fields = _shapes(pictures, known, pixel, voxels, stage)
     if base and not fields:
         return base
     kept = {kind: field for kind, field in look.fields.items() if kind not in fields}

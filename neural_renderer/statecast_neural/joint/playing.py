@@ -92,6 +92,8 @@ def choose_strategy(game: Game, wanted: str | None, seed: int) -> str:
         return wanted
     if len(holders := [text for text in known if wanted.casefold() in text.casefold()]) == 1:
         return holders[0]
+    if holders:
+        raise InputError(f"several strategies have {wanted!r:.80}; the model knows {listed}")
     _log.warning("the model has never seen that strategy; it was trained on %s", listed)
     return wanted
 

@@ -1,6 +1,6 @@
 """Names what a recorded character is doing: by an attribute, its events, the input or its speed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -20,6 +20,12 @@ def check_source(source: str) -> None:
     if source not in SOURCES and not (source.startswith(_ATTRIBUTE) and source != _ATTRIBUTE):
         known = f"{', '.join(SOURCES)} or attribute:NAME"
         raise InputError(f"actions come from {known}, not from {source!r:.80}")
+
+
+def check_heard(source: str, told: Iterable[Sequence[str]]) -> None:
+    if source.startswith(_ATTRIBUTE) and not any(map(any, told)):
+        name = source.removeprefix(_ATTRIBUTE)
+        raise InputError(f"no jointed character of a recording has the attribute {name!r:.80}")
 
 
 def said(source: str, attributes: Mapping[str, Value], held: Mapping[str, float]) -> str:

@@ -103,6 +103,7 @@ class _Watch:
         pieces = [piece for stretch in self._stretches for piece in _resampled(stretch)]
         if not pieces or self._scene is None:
             return
+        labels.check_heard(self._source, (each.told for each in self._stretches))
         sizes = [size_of(boxes) for _, _, boxes in pieces]
         ground = survey(self._scene, [boxes for _, _, boxes in pieces], min(sizes))
         tracks = [self._track(*p, size, ground) for p, size in zip(pieces, sizes, strict=True)]

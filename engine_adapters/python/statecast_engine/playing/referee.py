@@ -2,11 +2,14 @@
 
 It does not play the game. It asks of each key whether the last state lets its action be done. If
 not, it finds what the action would have changed, by one tick with its `requires` lifted and one
-without the key; and if the prediction has those changes, it takes them back.
+without the key; and if the prediction has those changes, it takes them back. Both ticks have the
+lawful actions that the prediction claims, so that those keep their effects.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
+
+import numpy as np
 
 from statecast.errors import InputError
 from statecast_engine.checking.ranges import Range
@@ -21,13 +24,14 @@ from statecast_engine.running.failures import Blame
 from statecast_engine.running.orders import Key
 from statecast_engine.running.stepping import Stepper
 from statecast_engine.running.world import World
-from statecast_engine.state.columns import Column, Kind, kind_of
+from statecast_engine.state.columns import WALKED, Column, Kind, kind_of
 from statecast_engine.state.table import State
 
 Values = Mapping[str, float]
 
 _SAME = 1e-3  # Values that are nearer do not differ.
 _LIKE = 0.25  # Of an action's change to a value. A prediction this near to it has that change.
+_ENDINGS = frozenset(("won", "lost"))
 _DECIMALS = 4  # A model's 99.99999 is a full meter.
 
 
@@ -47,6 +51,8 @@ class Referee:
         self._strict = at_rate(Program(text, source), rate)
         self._lenient = _without_requirements(at_rate(Program(text, source), rate))
         self._world = World(self._strict, seed=seed)
+        run, players = self._world.watch(), self._strict.players.values()
+        self._controlled = [player.scope(run).get("self")[0] for player in players]
         for name in names:
             if self._place(self._world.state, name) is None:
                 raise InputError(f"{source} has no number `{name:.80}`; it is not the model's game")
@@ -58,30 +64,51 @@ class Referee:
     def review(self, before: Values, after: Values, events: Set[str]) -> tuple[Values, Set[str]]:
         """The next state and its events, each `WHO:ACTION`, without what cannot have happened."""
         state, values = self._loaded(before), dict(after)
-        refusals = list(self._refusals(state))
-        allowed = {event for _, _, event, refusal in refusals if not refusal}
-        rejected = set[str]()
-        unpressed = self._stepped(state)
-        idle = self._values(unpressed)
-        for player, binding, event, refusal in refusals:
-            if not refusal:
-                continue
-            done = self._values(self._stepped(state, Key(binding.key, player.name)))
-            changed = [name for name in done if abs(done[name] - idle[name]) > _SAME]
-            alike = sum(abs(after[n] - done[n]) < _LIKE * abs(done[n] - idle[n]) for n in changed)
-            if 2 * alike > len(changed) or (event in events and event not in allowed):
-                values |= {name: idle[name] for name in changed}
+        calls = list(self._calls(state))
+        allowed: dict[str, list[Key]] = {}
+        for key, event, _ in (call for call in calls if not call[2]):
+            allowed.setdefault(event, []).append(key)
+        claimed = [self._likeliest(state, allowed[e], after) for e in allowed if e in events]
+        lawful = self._stepped(state, *claimed)
+        without, rejected = self._values(lawful), set[str]()
+        for key, event, _ in (call for call in calls if call[2]):
+            done = self._values(self._stepped(state, *claimed, key))
+            written = self._written(state, key)
+            changed = _differing(done, without)
+            near = {name: _LIKE * abs(done[name] - without[name]) for name in changed}
+            alike = {name for name in changed if abs(after[name] - done[name]) < near[name]}
+            is_owned_up_to = event in events and event not in allowed
+            if is_owned_up_to or alike & written or 2 * len(alike) > len(changed):
+                values |= {name: without[name] for name in changed | written}
                 rejected.add(event)
+        if rejected and not lawful.outcome:
+            events = events - _ENDINGS
         for name, bounds in self._ranges.items():
             kept = min(max(values[name], bounds.low), bounds.high)
             if abs(kept - values[name]) > _SAME:
                 self.vetoes[name] += 1
             values[name] = float(kept)
         self.vetoes.update(rejected)
-        if unpressed.outcome and not {"won", "lost"} & events and self._must_end(state):
+        if lawful.outcome and not _ENDINGS & events and self._must_end(state):
             self.vetoes["playing on"] += 1
-            events = events | {unpressed.outcome}
-        return values, events - rejected
+            events = events | {lawful.outcome}
+        return values, events - (rejected - allowed.keys())
+
+    def _likeliest(self, state: State, keys: Sequence[Key], after: Values) -> Key:
+        """Of keys that call one action, such as a step left or right."""
+
+        def miss(key: Key) -> float:
+            done = self._values(self._stepped(state, key))
+            return sum(abs(done[name] - after[name]) for name in done)
+
+        return keys[0] if len(keys) == 1 else min(keys, key=miss)
+
+    def _written(self, state: State, key: Key) -> set[str]:
+        """What the key's action sets at once, which the rest of a tick can undo."""
+        player, scratch = self._lenient.players[key.player or ""], state.copy()
+        for binding in (each for each in player.bindings if each.key == key.name):
+            self._pressed(scratch, player, binding)
+        return _differing(self._values(scratch), self._values(state))
 
     def _must_end(self, state: State) -> bool:
         """Whether the next tick ends the game whichever key is pressed, as when time runs out."""
@@ -96,25 +123,29 @@ class Referee:
         orders = autoplay(self._world, [player])
         return [f"{player}/{order.name}" for order in orders if isinstance(order, Key)]
 
-    def _refusals(self, state: State) -> Iterator[tuple[Player, Binding, str, Refusal | None]]:
+    def _calls(self, state: State) -> Iterator[tuple[Key, str, Refusal | None]]:
         """Each action that a key calls, as an event, with why it is refused, if it is."""
         for player in self._strict.players.values():
             for binding in player.bindings:
                 if not any(deed.verb == "call" for deed in binding.deeds):
                     continue
-                run = Run(state.copy(), self._strict.dt, self._strict.ground)
-                refused: list[Refusal] = []
-                run.refusals = refused
-                with Blame().catching(self._strict.source, state.tick):
-                    binding.effect(player.scope(run))
-                for refusal in refused:
-                    yield player, binding, f"{refusal.actor}:{refusal.action}", refusal
-                for batch in run.events:
-                    yield player, binding, f"{state.name(batch.subjects[0])}:{batch.name}", None
+                key = Key(binding.key, player.name)
+                run = self._pressed(state.copy(), player, binding)
+                for refusal in run.refusals or ():
+                    yield key, f"{refusal.actor}:{refusal.action}", refusal
+                for batch in (each for each in run.events if each.name in self._strict.actions):
+                    yield key, f"{state.name(batch.subjects[0])}:{batch.name}", None
+
+    def _pressed(self, state: State, player: Player, binding: Binding) -> Run:
+        run = Run(state, self._strict.dt, self._strict.ground)
+        run.refusals = []
+        with Blame().catching(self._strict.source, state.tick):
+            binding.effect(player.scope(run))
+        return run
 
     def _stepped(self, state: State, *keys: Key) -> State:
         stepper = Stepper(self._lenient, state.copy())
-        stepper.step(keys)
+        stepper.step(list(dict.fromkeys(keys)))
         return stepper.state
 
     def _values(self, state: State) -> dict[str, float]:
@@ -132,6 +163,9 @@ class Referee:
                 column, row = place
                 is_flag = kind_of(column) is Kind.FLAG
                 column[row] = value > 0.5 if is_flag else round(value, _DECIMALS)
+        # No model is told who stands or has just walked, and physics would treat those otherwise.
+        state.columns["grounded"] = np.abs(state.columns["vy"]) < _SAME
+        state.columns[WALKED] = np.isin(np.arange(len(state)), self._controlled)
 
     @staticmethod
     def _place(state: State, name: str) -> tuple[Column, int] | None:
@@ -143,6 +177,10 @@ class Referee:
         else:
             return None
         return (column, row) if kind_of(column) in (Kind.NUMBER, Kind.FLAG) else None
+
+
+def _differing(first: Values, second: Values) -> set[str]:
+    return {name for name in first if abs(first[name] - second[name]) > _SAME}
 
 
 def _without_requirements(program: Program) -> Program:

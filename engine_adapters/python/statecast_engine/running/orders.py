@@ -159,6 +159,9 @@ def _sentence(program: Program, text: str) -> Order:
         raise InputError(f"cannot read `{text}`; write a key, or `SUBJECT VERB [OBJECT]`")
     verb = _verb(program, words[place])
     if verb is None:
+        if program.symbols.jointed and words[place].lower() in ("performs", "moves", "faces"):
+            ways = "`performs ACTION`, `moves VX VZ` or `faces DEGREES`"
+            raise InputError(f"cannot read `{text}`; after the entity's name, write {ways}")
         if len(words) == 1:
             raise _unknown("key, action or event", words[0], [*bound, *_verbs(program)])
         raise _unknown("action or event", words[place], _verbs(program))
