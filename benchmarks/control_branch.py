@@ -1,6 +1,6 @@
 """What a control branch learns of the squad fight, on a real backbone.
 
-    python benchmarks/control_branch.py FOLDER [--steps 200] [--json]
+    python benchmarks/control_branch.py FOLDER [--steps 1200] [--json]
 
 It exports the fight, trains one branch on the maps and one on zeroes, and measures both. FOLDER
 keeps the work, so the same command goes on from where it stopped, and gets `edits.png`.
@@ -178,7 +178,7 @@ def edits(folder: Path, scenes: int) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--steps", type=int, default=1200)
     parser.add_argument("--frames", type=int, default=40, help="held out, for the loss")
     parser.add_argument("--scenes", type=int, default=6, help="staged, for the samples")
     parser.add_argument("--json", action="store_true")
