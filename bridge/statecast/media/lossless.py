@@ -27,9 +27,9 @@ def lossless_video(path: Path, fps: float) -> Iterator[Callable[[NDArray[Any]], 
         if not container.streams.video:
             # Every frame is a key frame, so that a reader can start anywhere.
             stream = container.add_stream("ffv1", rate, options={"g": "1", "threads": "1"})
-            stream.width, stream.height = frame.width, frame.height
-            stream.pix_fmt = "bgr0" if array.ndim == 3 else frame.format.name
-            stream.codec_context.thread_count = 1
+            codec = stream.codec_context
+            codec.width, codec.height, codec.thread_count = frame.width, frame.height, 1
+            codec.pix_fmt = "bgr0" if array.ndim == 3 else frame.format.name
         container.mux(container.streams.video[0].encode(frame))
 
     try:

@@ -97,9 +97,9 @@ class VideoWriter:
         self._output.callback(self._close_container, container)
         rate = Fraction(self._fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"crf": "17", "preset": "veryfast"})
-        stream.width, stream.height = width + width % 2, height + height % 2
-        stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
+        codec.width, codec.height = width + width % 2, height + height % 2
+        codec.pix_fmt = "yuv420p"
         stream.time_base = codec.time_base = Fraction(1, _CLOCK)
         if self._repeatable:
             codec.thread_count = 1
