@@ -33,6 +33,8 @@ Node = Scalar | list["Node"] | dict[Scalar, "Node"]
 
 _SMART_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 _SURROGATE_PAIR = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w")
+_OPENING = (yaml.FlowSequenceStartToken, yaml.FlowMappingStartToken)
+_CLOSING = (yaml.FlowSequenceEndToken, yaml.FlowMappingEndToken)
 _BARE_HEX = re.compile(r"(?im)((?:^|[{,-]) *colou?r: +)(#[0-9a-f]{6}|#[0-9a-f]{3})(?= *([,}#]|$))")
 
 
@@ -109,7 +111,7 @@ def _quote_hex(text: str) -> str:
     depth = 0
     with suppress(yaml.YAMLError):
         for count, token in enumerate(yaml.scan(text, yaml.SafeLoader)):
-            depth += (token.id in ("[", "{")) - (token.id in ("]", "}"))
+            depth += isinstance(token, _OPENING) - isinstance(token, _CLOSING)
             if depth > limits.NESTING + 1 or count > 4 * limits.NODES:
                 break  # The parser will refuse it, and this scanner is slow.
             if isinstance(token, yaml.ScalarToken) and token.style:
