@@ -38,7 +38,7 @@ _SHAPE_VIEWS = 32
 _WITNESSES = 24
 # What one second of training can learn on two cores, and the most that is worth the memory.
 _VOXELS_A_SECOND, _MOST_VOXELS = 4_000, 1_500_000
-_FEWEST_SECONDS = 5.0  # That fields are sized for, even if the survey has left no time.
+_FEWEST_SECONDS = 2.0  # That fields are sized for, even if the survey has left no time.
 _ROWS_SAVED_A_SECOND = 300_000
 _SAMPLES_A_SECOND, _MOST_SAMPLES = 50_000, 18_000_000
 
