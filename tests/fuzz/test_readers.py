@@ -43,6 +43,10 @@ def same_picture_twice(manifest, *_):
     manifest["kit"]["clouds"] = manifest["kit"]["models"]["turf"]["covering"]
 
 
+def halo_of_nought(manifest, *_):
+    manifest["kit"]["models"]["totem"]["forms"][0]["halo"] = 0
+
+
 def many_squarings(_, arrays, __):
     arrays["lighting.edge_squarings"] = np.array([1e9], np.float32)
 
@@ -53,6 +57,7 @@ def many_squarings(_, arrays, __):
         (in_graph(lambda graph: graph.node.add(op_type="Loop")), "'Loop' is not allowed"),
         (in_graph(lambda graph: graph.initializer[0].external_data.add(key="x")), "other files"),
         (excesses.look(4, same_picture_twice), "is used twice"),
+        (excesses.look(4, halo_of_nought), "is damaged"),
         (excesses.look(3, many_squarings), r"x\.look: it is damaged"),
     ],
 )

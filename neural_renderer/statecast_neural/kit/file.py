@@ -76,7 +76,8 @@ def unpack_kit(entry: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> 
 
     def form(source: Mapping[str, Any]) -> Form:
         limits.check(len(source["pieces"]), MAX_PIECES, "pieces in a form")
-        halo = source["halo"] and picture(source["halo"], model.HALO_SIDE, model.HALO_SIDE)
+        name = source["halo"]
+        halo = None if name is None else picture(name, model.HALO_SIDE, model.HALO_SIDE)
         pieces, use = tuple(map(_piece, source["pieces"])), _among(source["use"], model.USES)
         return Form(_vector(source["size"], 1e-6), pieces, use, _vector(source["tint"]), halo)
 
