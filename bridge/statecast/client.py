@@ -91,13 +91,8 @@ class Client:
             input=_strengths(input or {}),
         )
         lens = codec.encode_camera(_expect(camera, Camera, "camera"))
-        order = wire_pb2.Update(
-            tick=self._tick,
-            time=self._time if time is None else _seconds(time),
-            events=[codec.encode_event(_expect(each, Event, "an event")) for each in events],
-            views=[wire_pb2.View(camera=lens, draw=True, cut=cut, depth=depth)],
-        )
-        return self._deliver(scene, order)[0]
+        view = wire_pb2.View(camera=lens, draw=True, cut=cut, depth=depth)
+        return self._deliver(scene, self._order(time, events, [view]))[0]
 
     def send(
         self,
@@ -120,12 +115,7 @@ class Client:
             )
             for view, lens in enumerate(cameras)
         ]
-        order = wire_pb2.Update(
-            tick=self._tick,
-            time=self._time if time is None else _seconds(time),
-            events=[codec.encode_event(_expect(each, Event, "an event")) for each in events],
-            views=views,
-        )
+        order = self._order(time, events, views)
         return self._deliver(_expect(scene, Snapshot, "scene"), order)
 
     def choose(
@@ -139,6 +129,16 @@ class Client:
             options=fields.encode_attributes(options or {}),
         )
         self._settings_sent = False
+
+    def _order(
+        self, time: float | None, events: Sequence[Event], views: list[wire_pb2.View]
+    ) -> wire_pb2.Update:
+        return wire_pb2.Update(
+            tick=self._tick,
+            time=self._time if time is None else _seconds(time),
+            events=[codec.encode_event(_expect(each, Event, "an event")) for each in events],
+            views=views,
+        )
 
     def _deliver(self, scene: Snapshot, order: wire_pb2.Update) -> list[Frame]:
         self._tick, self._time = self._tick + 1, order.time + TICK_SECONDS

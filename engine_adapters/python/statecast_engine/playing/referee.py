@@ -7,7 +7,7 @@ lawful actions that the prediction claims, so that those keep their effects.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from statecast_engine.checking.reach import Reach
 from statecast_engine.language.actions import CompiledAction
 from statecast_engine.language.presentation import Binding, Player
 from statecast_engine.language.program import Program
-from statecast_engine.language.scope import Refusal, Run
+from statecast_engine.language.scope import Run
 from statecast_engine.playing.episodes import at_rate
 from statecast_engine.playing.policies import autoplay
 from statecast_engine.running.failures import Blame
@@ -64,14 +64,11 @@ class Referee:
     def review(self, before: Values, after: Values, events: Set[str]) -> tuple[Values, Set[str]]:
         """The next state and its events, each `WHO:ACTION`, without what cannot have happened."""
         state, values = self._loaded(before), dict(after)
-        calls = list(self._calls(state))
-        allowed: dict[str, list[Key]] = {}
-        for key, event, _ in (call for call in calls if not call[2]):
-            allowed.setdefault(event, []).append(key)
+        allowed, refused = self._calls(state)
         claimed = [self._likeliest(state, allowed[e], after) for e in allowed if e in events]
         lawful = self._stepped(state, *claimed)
         without, rejected = self._values(lawful), set[str]()
-        for key, event, _ in (call for call in calls if call[2]):
+        for key, event in refused:
             done = self._values(self._stepped(state, *claimed, key))
             written = self._written(state, key)
             changed = _differing(done, without)
@@ -123,18 +120,21 @@ class Referee:
         orders = autoplay(self._world, [player])
         return [f"{player}/{order.name}" for order in orders if isinstance(order, Key)]
 
-    def _calls(self, state: State) -> Iterator[tuple[Key, str, Refusal | None]]:
-        """Each action that a key calls, as an event, with why it is refused, if it is."""
+    def _calls(self, state: State) -> tuple[dict[str, list[Key]], list[tuple[Key, str]]]:
+        """The actions that keys call, as events: the keys of each lawful one, and the refused."""
+        allowed: dict[str, list[Key]] = {}
+        refused: list[tuple[Key, str]] = []
         for player in self._strict.players.values():
             for binding in player.bindings:
                 if not any(deed.verb == "call" for deed in binding.deeds):
                     continue
                 key = Key(binding.key, player.name)
                 run = self._pressed(state.copy(), player, binding)
-                for refusal in run.refusals or ():
-                    yield key, f"{refusal.actor}:{refusal.action}", refusal
+                refused += [(key, f"{each.actor}:{each.action}") for each in run.refusals or ()]
                 for batch in (each for each in run.events if each.name in self._strict.actions):
-                    yield key, f"{state.name(batch.subjects[0])}:{batch.name}", None
+                    event = f"{state.name(batch.subjects[0])}:{batch.name}"
+                    allowed.setdefault(event, []).append(key)
+        return allowed, refused
 
     def _pressed(self, state: State, player: Player, binding: Binding) -> Run:
         run = Run(state, self._strict.dt, self._strict.ground)
