@@ -3,14 +3,16 @@ import hashlib
 import hmac
 import os
 import socket
+import time
 import weakref
 
 import pytest
 
 from statecast import Client, InputError, ServiceError, StatecastError, limits
+from statecast.service import Service
 from statecast.wire import wire_pb2
 from statecast.wire.endpoint import Endpoint
-from tests.service.rig import CAMERA, Counter, cube, cubes, poses, spawning, until, view
+from tests.service.rig import ANY_PORT, CAMERA, Counter, cube, cubes, poses, spawning, until, view
 
 
 def test_the_welcome_settles_on_the_older_protocol(serve, dial):
@@ -115,6 +117,21 @@ def test_clients_that_leave_before_they_are_heard_leave_nothing_behind(serve, di
     until(lambda: service.clients == 0)
     dial(service)
     until(lambda: service.clients == 1)
+
+
+def test_a_client_that_left_is_not_taken_for_the_one_that_got_its_descriptor(dial):
+    with Service(ANY_PORT, {"test": Counter()}) as service:
+        for is_last in [*[False] * 7, True]:
+            dealer = dial(service, greet=False, linger=5000)
+            dealer.send(hello=wire_pb2.Hello(protocol=1))
+            if not is_last:
+                dealer.socket.close()
+            time.sleep(0.05)  # For the service's end to close too, which frees its descriptor.
+        service.start()
+        assert dealer.receive().HasField("welcome")
+        dealer.update(tick=3, views=[view()])
+        assert dealer.frame().tick == 3
+        until(lambda: service.clients == 1)
 
 
 def test_an_address_beyond_loopback_needs_a_token(serve):

@@ -58,7 +58,9 @@ class Router:
         self._poller = zmq.Poller()
         for source in (router, self._monitor, self._alarm.fileno()):
             self._poller.register(source, zmq.POLLIN)
-        self._connections: dict[int, set[Peer]] = {}  # By descriptor.
+        # By descriptor. A peer may be read after another has been given its descriptor, and then
+        # only sending tells which of them is there.
+        self._connections: dict[int, set[Peer]] = {}
         self._gone: dict[Peer, int] = {}  # The value of `_received` when each was last heard.
         self._received = 0
         self._outboxes: dict[Peer, deque[Sequence[Buffer]]] = {}
@@ -143,12 +145,19 @@ class Router:
             while outbox and not self.is_gone(peer):
                 self._socket.send_multipart([peer.identity, *outbox[0]], zmq.NOBLOCK, copy=False)
                 outbox.popleft()
+                self._let_go(self._connections[peer.descriptor] - {peer})
         except zmq.Again:
             return
         except zmq.ZMQError as error:
             if error.errno != zmq.EHOSTUNREACH:
                 raise
+            self._let_go({peer})
         del self._outboxes[peer]
+
+    def _let_go(self, peers: set[Peer]) -> None:
+        for peer in peers:
+            self._connections[peer.descriptor].remove(peer)
+            self._gone[peer] = self._received
 
     def _follow_connections(self) -> None:
         while int(self._monitor.getsockopt(zmq.EVENTS)) & zmq.POLLIN:
