@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from time import monotonic
 from typing import Self, TypeVar
@@ -15,10 +16,12 @@ from statecast.scene.proxy import Proxy
 from statecast.scene.snapshot import Entity, Event, Snapshot, Value
 from statecast.wire import codec, fields, pictures, wire_pb2
 from statecast.wire.changes import ChangeTracker
-from statecast.wire.connection import Connection, NoServiceError, RefusedError
+from statecast.wire.connection import Connection, NoServiceError, RefusedError, ServiceError
 from statecast.wire.endpoint import DEFAULT_ENDPOINT, Endpoint
 
 TICK_SECONDS = 1 / 60
+_CLOSING_SECONDS = 10.0
+_HELLO = wire_pb2.Hello(protocol=codec.PROTOCOL, adapter="Python")
 
 T = TypeVar("T")
 
@@ -60,6 +63,7 @@ class Client:
         self._tracker = ChangeTracker()
         self._tick = 0
         self._refused_tick = -1
+        self._is_unanswered = False  # The last tick ordered no frame.
         self._time = 0.0
 
     def render(
@@ -107,7 +111,8 @@ class Client:
     ) -> list[Frame]:
         """Plays one tick for several views, and gives a frame for each.
 
-        Without `draw`, the service only takes the state, and nothing is waited for.
+        Without `draw`, the service only takes the state, and no answer is waited for. A refusal
+        is then raised by a later call.
         """
         views = [
             wire_pb2.View(
@@ -153,9 +158,16 @@ class Client:
         return self._exchange(scene, order)
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection, self._tracker, self._refused_tick = None, ChangeTracker(), -1
+        """Waits briefly for ticks that were not drawn to arrive."""
+        try:
+            if self._connection and self._is_unanswered:
+                with suppress(ServiceError):  # A greeting is answered after all that went before.
+                    self._connection.send(wire_pb2.ClientMessage(hello=_HELLO))
+                    deadline = monotonic() + min(self._timeout, _CLOSING_SECONDS)
+                    while not self._connection.receive(deadline)[0].HasField("welcome"):
+                        pass
+        finally:
+            self._hang_up()
 
     def __enter__(self) -> Self:
         return self
@@ -166,12 +178,16 @@ class Client:
     def _connect(self) -> Connection:
         connection = Connection(self._endpoint)
         try:
-            hello = wire_pb2.Hello(protocol=codec.PROTOCOL, adapter="Python")
-            connection.greet(hello, self._token, self._timeout)
+            connection.greet(_HELLO, self._token, self._timeout)
         except BaseException:
             connection.close()
             raise
         return connection
+
+    def _hang_up(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._tracker, self._refused_tick = None, ChangeTracker(), -1
 
     def _exchange(self, scene: Snapshot, order: wire_pb2.Update) -> list[Frame]:
         connection = self._connection = self._connection or self._connect()
@@ -181,10 +197,12 @@ class Client:
             if update.full or not self._settings_sent:
                 update.settings.CopyFrom(self._settings)
                 self._settings_sent = True
-            connection.send(wire_pb2.ClientMessage(update=update))
             deadline = monotonic() + self._timeout
+            connection.wait_for_room(deadline)
+            connection.send(wire_pb2.ClientMessage(update=update))
             ordered, frames = [view.id for view in order.views if view.draw], dict[int, Frame]()
-            while len(frames) < len(ordered):
+            self._is_unanswered = not ordered
+            while len(frames) < len(ordered) or (not ordered and connection.has_news):
                 try:
                     message, parts = connection.receive(deadline)
                 except RefusedError as error:
@@ -201,7 +219,7 @@ class Client:
             self._tracker = ChangeTracker()  # The connection is sound, but needs everything again.
             raise
         except BaseException:
-            self.close()
+            self._hang_up()
             raise
 
 

@@ -1,3 +1,4 @@
+import itertools
 import socket
 import threading
 
@@ -16,8 +17,10 @@ from statecast import (
     ServiceError,
     Sun,
 )
+from statecast.recording import read_updates
+from statecast.scene.snapshot import Snapshot
 from statecast.service import Service
-from tests.service.rig import ANY_PORT, CAMERA, PATIENCE, Counter, cube, cubes
+from tests.service.rig import ANY_PORT, CAMERA, PATIENCE, Counter, cube, cubes, until
 
 
 @pytest.fixture
@@ -160,3 +163,43 @@ def test_a_service_that_dies_in_mid_frame_is_replaced_unnoticed(serve):
 def test_a_bad_address_is_refused(endpoint):
     with pytest.raises(InputError, match=r"tcp://"):
         Client(endpoint)
+
+
+def test_a_client_that_never_draws_finds_a_restarted_service(serve):
+    service = serve()
+    with Client(service.endpoint) as client:
+        client.send(Snapshot(cubes(1)), [CAMERA], draw=False)
+        service.close()
+        service = serve(endpoint=service.endpoint)
+        until(lambda: client.send(Snapshot(cubes(1)), [CAMERA], draw=False) or service.clients)
+
+
+def test_a_client_that_never_draws_hears_of_a_refusal(serve):
+    with (
+        Client(serve().endpoint, renderer="absent") as client,
+        pytest.raises(ServiceError, match="no renderer 'absent'"),
+    ):
+        until(lambda: client.send(Snapshot(cubes(1)), [CAMERA], draw=False))
+
+
+def test_ticks_that_are_not_drawn_all_arrive_though_the_client_closes_at_once(serve, tmp_path):
+    service = serve(record=tmp_path / "run.mcap")
+    with Client(service.endpoint) as client:
+        for tick in range(20):
+            boxes = Boxes(range(1, 20_001), np.tile(cube(x=tick), (20_000, 1, 1)), ["a"] * 20_000)
+            client.send(Snapshot(boxes), [CAMERA], draw=False)
+    until(lambda: service.clients == 0)
+    service.close()
+    assert [update.tick for update in read_updates(tmp_path / "run.mcap")] == list(range(20))
+
+
+def test_a_client_that_outruns_a_service_waits_for_it_and_times_out(serve):
+    released = threading.Event()
+    service = serve(on_frame=lambda frame: released.wait(PATIENCE))
+    with Client(service.endpoint, timeout=1) as client:
+        client.render(cubes(1), CAMERA)
+        with pytest.raises(TimeoutError, match="did not read in time"):
+            for tick in itertools.count():
+                boxes = Boxes(range(1, 201), np.tile(cube(x=tick), (200, 1, 1)), ["a"] * 200)
+                client.send(Snapshot(boxes), [CAMERA], draw=False)
+        released.set()

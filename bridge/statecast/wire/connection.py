@@ -13,6 +13,7 @@ from statecast.wire.codec import Buffer
 from statecast.wire.endpoint import Endpoint, prove
 
 CONNECT_SECONDS = 5.0  # The longest wait for something to listen.
+_ROOM_MILLISECONDS = 100
 
 
 class ServiceError(StatecastError):
@@ -87,6 +88,17 @@ class Connection:
             self._socket.send_multipart([data, *parts], zmq.NOBLOCK, copy=False)
         except zmq.Again:
             raise NoServiceError(f"the service on {self.endpoint} takes no messages") from None
+
+    @property
+    def has_news(self) -> bool:
+        """Whether `receive` would return or raise at once."""
+        return bool(self._poller.poll(0))
+
+    def wait_for_room(self, deadline: float) -> None:
+        """Until `send` would be taken, or there is news."""
+        while not self._socket.poll(_ROOM_MILLISECONDS, zmq.POLLOUT) and not self.has_news:
+            if time.monotonic() > deadline:
+                raise ServiceTimeoutError(f"the service on {self.endpoint} did not read in time")
 
     def receive(self, deadline: float) -> tuple[wire_pb2.ServiceMessage, list[memoryview]]:
         """Waits until `deadline` on the monotonic clock. An `Error` is raised."""
