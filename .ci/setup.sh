@@ -33,12 +33,12 @@ install() {
     "$GODOT" --headless --version
 }
 
-# The linters use the time that the tests leave idle.
+# Most tests keep one core busy, so two run at once. The linters use the time that is left idle.
 lint_and_test() {
     step "Test"
     nice -n 19 bash .ci/lint >"$scratch/lint" 2>&1 &
     local linting=$! status=0
-    pytest || status=1
+    PYTEST_ADDOPTS="--numprocesses=2 --dist=loadfile" pytest || status=1
     step "Lint"
     wait "$linting" || status=1
     cat "$scratch/lint"

@@ -11,9 +11,10 @@ from tests.unreal import rig
 
 @pytest.fixture(scope="session")
 def build(pytestconfig):
-    """Objects are kept between runs, apart for each set of flags."""
+    """Objects are kept between runs, apart for each set of flags and each of xdist's workers."""
     flags = os.environ.get("STAND_IN_FLAGS", "-O0")
-    folder = pytestconfig.cache.mkdir("unreal" + re.sub(r"\W+", "-", flags))
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "")
+    folder = pytestconfig.cache.mkdir("unreal" + worker + re.sub(r"\W+", "-", flags))
     return cache(partial(rig.build, folder=folder, flags=flags))
 
 
