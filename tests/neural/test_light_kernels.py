@@ -10,7 +10,7 @@ import torch
 from statecast_neural import _marcher
 from statecast_neural.bake import light_network as training
 from statecast_neural.look.light_network import LightNetwork, in_onnx_runtime
-from statecast_neural.look.onnx_constants import constants_of
+from statecast_neural.look.onnx_graph import constants_of
 
 
 def graph():

@@ -7,7 +7,6 @@ from typing import overload
 
 import numpy as np
 import onnxruntime
-from google.protobuf.message import DecodeError
 
 from statecast.arrays import F32
 from statecast.device import DeviceArray
@@ -15,7 +14,7 @@ from statecast.errors import InputError
 from statecast_neural import _marcher
 from statecast_neural.inference.light import DeviceLightNetwork
 from statecast_neural.look.marcher import CORRECTION_CHANNELS, GUIDE_CHANNELS
-from statecast_neural.look.onnx_constants import check_plain, constants_of
+from statecast_neural.look.onnx_graph import check_plain, constants_of
 
 _TRIAL_SIZE = (32, 48)
 _TOLERANCE = 1e-4
@@ -64,6 +63,8 @@ def in_onnx_runtime(graph: bytes) -> Callable[[F32], F32]:
     # The game shares the cores, so threads must neither spin nor outnumber them.
     options.intra_op_num_threads = min(4, os.cpu_count() or 1)
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Else it guesses, and might read the bytes as another format than the one that was checked.
+    options.add_session_config_entry("session.load_model_format", "ONNX")
     options.enable_mem_pattern = False  # It would keep a plan for every size ever seen.
     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
     return lambda guide: np.asarray(session.run(None, {"guide": guide[None]})[0][0])
@@ -74,5 +75,5 @@ def _in_kernels(graph: bytes) -> Callable[[F32], F32] | None:
         return None
     try:
         return _marcher.Light(constants_of(graph)).correct
-    except (DecodeError, ValueError):  # It has other layers.
+    except ValueError:  # It has other layers.
         return None
