@@ -1,15 +1,21 @@
 import json
 import logging
 import os
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from statecast import Boxes
 from statecast.cli.main import app
 from statecast.errors import InputError, StatecastError
+from statecast.render.contract import Shot
+from statecast.scene.proxy import Proxy
 from statecast_neural.kit import embedding
 from statecast_neural.kit.names import Matcher
-from tests.kit.blockouts import box, draw, shot
+from tests.kit.blockouts import box, camera, draw, shot
+from tests.scene.skins import scene_of, tube
 
 CUBE = box((2, 2, 2))
 
@@ -86,3 +92,19 @@ def test_the_command_says_what_a_name_becomes():
     result = CliRunner().invoke(app, ["names", "Oak", "xqzt", "--json"])
     found = {name: match["model"] for name, match in json.loads(result.stdout).items()}
     assert found == {"Oak": "tree", "xqzt": "clay"}
+
+
+def test_no_model_is_reported_for_what_keeps_its_own_triangles(stream, caplog):
+    vertices, triangles, _ = tube()
+    mesh = replace(
+        shot([("boulder", CUBE)]).scene, proxies={"boulder": Proxy(vertices / 4, triangles)}
+    )
+    skinned = scene_of([(1, [np.eye(4)] * 2)]).snapshot()
+    boxes = skinned.boxes
+    fox = Boxes(boxes.ids, boxes.world_from_box, ["fox"] * len(boxes), kinds=boxes.kinds)
+    with caplog.at_level(logging.INFO, "statecast.look"):
+        for scene in (mesh, replace(skinned, boxes=fox)):
+            assert len(stream.draw(Shot(scene, camera()))[1].clay) == len(scene.boxes)
+        assert not caplog.messages
+        stream.draw(shot([("boulder", CUBE), ("fox", CUBE)]))
+    assert [each.split()[4] for each in sorted(caplog.messages)] == ["rock", "wolf"]

@@ -4,25 +4,27 @@ import colorsys
 import logging
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
 from statecast.arrays import F64, I64, Bools
 from statecast.scene.boxes import DEFAULT_COLOR
 from statecast.scene.environment import Vector
-from statecast.scene.snapshot import Entity, Kind, Snapshot, Value
+from statecast.scene.snapshot import Entity, Snapshot, Value
 from statecast_neural.kit.anatomy import Rigs
 from statecast_neural.kit.chance import in_turn
 from statecast_neural.kit.model import USES
 from statecast_neural.kit.names import CLAY, Matcher
 from statecast_neural.kit.wardrobe import Wardrobe
+from statecast_neural.words import label_of
 
 _log = logging.getLogger("statecast.look")
 _HASH = re.compile(r"[0-9a-f]{16}")
-_MOST_TOLD = 200
+_MOST_TOLD, _MOST_REMEMBERED = 200, 20_000
 _UNSAID = -2
 _TEAMS = {
     "red": (0.62, 0.04, 0.03),
@@ -55,11 +57,12 @@ class Caster:
         self._wardrobe, self._matcher = wardrobe, matcher
         self._overrides = matcher.read_overrides(overrides)
         self._models: dict[str, int] = {}
+        self._told: set[str] = set()
         self._entities: Mapping[int, Entity] | None = None
         self._said = np.zeros((0, 7))
 
-    def cast(self, scene: Snapshot, free: Bools, rigs: Rigs | None = None) -> Cast:
-        """Parts that are not `free` get no model."""
+    def cast(self, scene: Snapshot, free: Bools, shaped: Bools, rigs: Rigs | None) -> Cast:
+        """Parts that are not `free` get no model, and `shaped` ones none that has forms."""
         boxes, wardrobe = scene.boxes, self._wardrobe
         said = self._read_entities(scene.entities)
         places = np.searchsorted(said[:, 0], boxes.ids)
@@ -71,16 +74,17 @@ class Caster:
             self._cast_by_bones(scene, rigs, model)
             asked &= model == _UNSAID
         which, rows = np.unique(boxes.category_index[asked], return_inverse=True)
-        model[asked] = np.array([self._model(boxes.category_names[k]) for k in which], int)[rows]
+        model[asked] = self._cast_by_name([boxes.category_names[k] for k in which], rows, shaped[asked])
         # The parts of a level may have names of their own.
         asked &= model < 0
         if rigs:
             asked[rigs.rows] = False  # The bone "chest" holds no treasure.
         which, rows = np.unique(boxes.kind_index[asked], return_inverse=True)
-        labels = [scene.kinds.get(key := boxes.kind_names[k], Kind()).label or key for k in which]
-        found = [-1 if _HASH.fullmatch(label) else self._model(label) for label in labels]
-        model[asked] = np.array(found, int)[rows]
+        labels = (label_of(scene, boxes.kind_names[k]) for k in which)
+        names = [None if _HASH.fullmatch(label) else label for label in labels]
+        model[asked] = self._cast_by_name(names, rows, shaped[asked])
         model[~free] = -1
+        model[shaped & wardrobe.has_forms[model]] = -1
 
         pick = (in_turn(boxes.ids, (5**0.5 - 1) / 2) * wardrobe.palette_size[model]).astype(int)
         own, colors, team = wardrobe.palette[model, pick], boxes.colors.clip(0, 1), said[:, 4:]
@@ -103,15 +107,27 @@ class Caster:
         person, wolf = (self._wardrobe.index.get(name, -1) for name in ("person", "wolf"))
         model[rigs.rows[unknown]] = np.where(rigs.on_all_fours[unknown], wolf, person)
 
+    def _cast_by_name(self, names: Sequence[str | None], rows: I64, shaped: Bools) -> I64:
+        """The model of `names[row]` for each row. Only a choice that will show is reported."""
+        models = np.array([-1 if name is None else self._model(name) for name in names], int)
+        shows = ~self._wardrobe.has_forms[models]
+        shows[rows[~shaped]] = True
+        for name in filter(None, compress(names, shows)):
+            self._report(name)
+        return models[rows]
+
     def _model(self, name: str) -> int:
-        if name not in self._models:
-            match = self._matcher.match(name, self._overrides)
-            if len(self._models) > 100 * _MOST_TOLD:
-                return self._wardrobe.index.get(match.model, -1)
-            if match.model not in (name, CLAY) and len(self._models) < _MOST_TOLD:
+        if (model := self._models.get(name)) is None:
+            model = self._wardrobe.index.get(self._matcher.match(name, self._overrides).model, -1)
+            if len(self._models) < _MOST_REMEMBERED:
+                self._models[name] = model
+        return model
+
+    def _report(self, name: str) -> None:
+        if name not in self._told and len(self._told) < _MOST_TOLD:
+            self._told.add(name)
+            if (match := self._matcher.match(name, self._overrides)).model not in (name, CLAY):
                 _log.info("%r is drawn as %s", name, match)
-            self._models[name] = self._wardrobe.index.get(match.model, -1)
-        return self._models[name]
 
     def _read_entities(self, entities: Mapping[int, Entity]) -> F64:
         """Rows by id: the id, model, use, strafing and team colour. The last says nothing."""
@@ -136,12 +152,13 @@ class Caster:
         elif holds("open"):
             use = "open"
         look, team = attributes.get("look"), attributes.get("team", "")
-        is_new = (
-            isinstance(look, str) and look not in self._models and len(self._models) < _MOST_TOLD
-        )
-        model = self._model(look) if isinstance(look, str) and look else _UNSAID
-        if is_new and model == -1 and look != CLAY:
-            _log.warning("the attribute look=%.80r names no model; see `statecast names`", look)
+        model = _UNSAID
+        if isinstance(look, str) and look:
+            is_new = look not in self._models and len(self._models) < _MOST_TOLD
+            model = self._model(look)
+            self._report(look)
+            if is_new and model == -1 and look != CLAY:
+                _log.warning("the attribute look=%.80r names no model; see `statecast names`", look)
         color = (np.nan,) * 3 if team == "" else _team_color(str(team).strip().lower())
         return model, USES.index(use), bool(holds("strafing")), *color
 

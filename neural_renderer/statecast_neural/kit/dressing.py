@@ -20,6 +20,7 @@ from statecast_neural.kit.sprinkling import sprinkle
 from statecast_neural.kit.wardrobe import Wardrobe
 
 _BOX_TRIANGLES = 12
+_CHARRED = (0.12, 0.11, 0.1)
 _FALLEN = (USES.index("dead"), USES.index("destroyed"))
 
 
@@ -52,13 +53,11 @@ class Dresser:
         """Parts that are not `free` are kept as they are."""
         wardrobe, scene, boxes = self._wardrobe, shot.scene, shot.scene.boxes
         finite = np.asarray(np.isfinite(boxes.world_from_box).all(axis=(1, 2)))
-        free = finite if free is None else free & finite
         skinned, shaped = _own_shapes(scene)
-        rigs = find_rigs(scene, free & ~skinned & ~shaped)
-        cast = self._caster.cast(scene, free, rigs)
-        replaced = wardrobe.has_forms[cast.model]
-        model = np.where(skinned | shaped & replaced, -1, cast.model)
-        replaced &= model >= 0
+        free = (finite if free is None else free & finite) & ~skinned
+        rigs = find_rigs(scene, free & ~shaped)
+        cast = self._caster.cast(scene, free, shaped, rigs)
+        model, replaced = cast.model, wardrobe.has_forms[cast.model]
         kept = np.flatnonzero(~replaced)
         covering = wardrobe.covering[model[kept]]
         worn = Worn.nothing()
@@ -110,7 +109,7 @@ class Dresser:
         own[wardrobe.habit[model] == HABITS.index("repeats")] = 1  # Walls that meet must match.
         tints = own[source] * wardrobe.tint[fitted.form]
         # What has no form for its ruin is charred instead.
-        tints[np.isin(use[source], _FALLEN) & (wardrobe.use[fitted.form] == 0)] *= wardrobe.charred
+        tints[np.isin(use[source], _FALLEN) & (wardrobe.use[fitted.form] == 0)] *= _CHARRED
         return np.asarray(tints)
 
     def _swung(self, pieces: I64, phase: F64, vigour: F64) -> F64:

@@ -5,7 +5,6 @@ import numpy as np
 from statecast_neural.kit.model import HABITS, MOST_SWINGS, STATES, USES, Form, Kit, Model, Swing
 
 _STILL = Swing((0, 0, 0), 0, 0)
-_CHARRED = (0.12, 0.11, 0.1)
 _LIKE = {"dead": "destroyed", "destroyed": "dead", "hand": "arm", "foot": "leg"}
 
 
@@ -39,7 +38,6 @@ class Wardrobe:
         self.size = np.array([form.size for form in forms]).reshape(-1, 3)
         self.use = np.array([USES.index(form.use) for form in forms], int)
         self.tint = np.array([form.tint for form in forms]).reshape(-1, 3)
-        self.charred = np.array(_CHARRED)
         self.halos = [form.halo for form in forms if form.halo is not None]
         haloed = np.array([form.halo is not None for form in forms], bool)
         self.halo = np.where(haloed, np.cumsum(haloed) - 1, -1)
