@@ -74,7 +74,9 @@ class Caster:
             self._cast_by_bones(scene, rigs, model)
             asked &= model == _UNSAID
         which, rows = np.unique(boxes.category_index[asked], return_inverse=True)
-        model[asked] = self._cast_by_name([boxes.category_names[k] for k in which], rows, shaped[asked])
+        model[asked] = self._cast_by_name(
+            [boxes.category_names[k] for k in which], rows, shaped[asked]
+        )
         # The parts of a level may have names of their own.
         asked &= model < 0
         if rigs:

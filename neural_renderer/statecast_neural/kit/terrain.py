@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from statecast import limits
 from statecast.arrays import F32
 from statecast.scene.proxy import Proxy
 
@@ -11,10 +12,12 @@ _CREASE = 0.8  # A cosine. A vertex stays sharp if any of its triangles leans fu
 _known: WeakKeyDictionary[Proxy, F32] = WeakKeyDictionary()
 
 
-def corner_normals(proxy: Proxy, half_sizes: F32) -> F32:
+def corner_normals(proxy: Proxy, world_from_box: F32) -> F32:
     """(T, 3, 3) in the box's axes and the order of `proxy.mesh`. The first size asked for holds."""
     if proxy not in _known:
-        half = half_sizes.astype(np.float64).clip(1e-6)
+        with np.errstate(over="ignore"):  # It is clipped.
+            lengths = np.linalg.norm(world_from_box[:, :3], axis=0)
+        half = lengths.astype(np.float64).clip(1e-6, limits.MAGNITUDE)
         corners = proxy.mesh.corners * half
         faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None]
         # Engines split vertices at seams, so corners are matched by where they are.

@@ -14,6 +14,8 @@ from statecast_neural.kit.terrain import corner_normals
 from statecast_neural.kit.wardrobe import Wardrobe
 from statecast_neural.kit.weather import weather_of
 
+_BY_BOX = ("world_from_box", "colors", "tints", "field", "mesh", "traits", "skin", "joint", "ids")
+
 
 class LoadedKit:
     def __init__(self, kit: Kit, fields: Mapping[str, int]) -> None:
@@ -34,9 +36,7 @@ class LoadedKit:
         kept, count = dressed.kept, len(dressed.kept)
         rows = np.append(kept, dressed.owner)
         stage = {**plain}
-        for name in ("world_from_box", "colors", "tints", "field", "mesh", "traits"):
-            stage[name] = plain[name][rows]
-        for name in ("skin", "joint", "ids"):
+        for name in _BY_BOX:
             stage[name] = plain[name][rows]
         stage["world_from_box"][count:] = dressed.world_from_piece
         stage["tints"][count:] = dressed.tint
@@ -49,8 +49,7 @@ class LoadedKit:
         normals: list[F32 | None] = [None] * len(proxies)
         for mesh, first in zip(*np.unique(meshes, return_index=True), strict=True):
             if mesh >= 0 and stage["meshes"][mesh] is proxies[mesh].mesh:
-                half = np.linalg.norm(poses[first, :, :3], axis=0)
-                normals[mesh] = corner_normals(proxies[mesh], half)
+                normals[mesh] = corner_normals(proxies[mesh], poses[first])
 
         finishes = np.zeros((len(rows), 7), np.float32)  # As `Finish` in native/marcher/kit.h.
         finishes[count:, :3] = dressed.paint

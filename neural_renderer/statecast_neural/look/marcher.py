@@ -74,7 +74,8 @@ class LoadedLook:
     def tint_of_parts(self, shot: Shot, field: I32) -> F32:
         """(N, 3) what multiplies each part's albedo. One that was given no colour keeps it."""
         colors = shot.scene.boxes.colors
-        tints = (colors + _DARK) / (self._colors[field] + _DARK)
+        with np.errstate(over="ignore"):  # A game's colours have no limit.
+            tints = (colors + _DARK) / (self._colors[field] + _DARK)
         tints[
             np.isnan(tints[:, 0]) | (colors == np.array(DEFAULT_COLOR, np.float32)).all(axis=1)
         ] = 1

@@ -23,6 +23,7 @@ class Landmarks:
     kinds: tuple[str, ...]
     centres: F32  # (L, 3)
 
+    @np.errstate(over="ignore")  # What overflows is far from a landmark, or is compared in full.
     def found_in(self, boxes: Boxes) -> Bools:
         index = {name: place for place, name in enumerate(boxes.kind_names)}
         wanted = np.array([index.get(kind, -1) for kind in self.kinds], np.int64)

@@ -80,7 +80,7 @@ class PathTracer:
                 normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
                 normals = np.repeat(normals, 3, axis=0)
                 if proxy and covering >= 0:
-                    smooth = corner_normals(proxy, np.linalg.norm(pose[:, :3], axis=0))
+                    smooth = corner_normals(proxy, pose)
                     normals = smooth.reshape(-1, 3) @ np.linalg.pinv(pose[:, :3])
                 colors = np.tile(boxes.colors[row].clip(0, 1), (len(normals), 1))
                 triangles = np.arange(len(normals)).reshape(-1, 3)
