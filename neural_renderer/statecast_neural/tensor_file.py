@@ -13,7 +13,14 @@ from safetensors.numpy import save_file
 from statecast.errors import InputError
 from statecast.files import OutputError, atomic_output
 
+SUFFIX = ".safetensors"
+
 Settings = TypeVar("Settings", bound=BaseModel)
+
+
+def is_tensor_file(name: str) -> bool:
+    """And so no preset, folder or repository of diffusers'."""
+    return name.lower().endswith(SUFFIX) and not Path(name).is_dir()
 
 
 def opened(path: Path) -> Any:

@@ -3,7 +3,6 @@
 So any number of processes, and a run that resumes, all see the same ones.
 """
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -129,7 +128,3 @@ def commonest_phrases(data: DataSet, clips: Sequence[Row]) -> list[str]:
         rows = states.to_pylist()
         counts.update({phrase_of(row["category"], json.loads(row["attributes"])) for row in rows})
     return sorted(counts, key=lambda phrase: (-counts[phrase], phrase))[:MOST_PHRASES] or ["thing"]
-
-
-def digest_of(data: DataSet) -> str:
-    return hashlib.sha256(json.dumps(data.manifest, sort_keys=True).encode()).hexdigest()[:16]

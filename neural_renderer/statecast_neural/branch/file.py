@@ -14,7 +14,6 @@ from statecast.errors import InputError
 from statecast_neural import tensor_file
 
 VERSION = 1
-SUFFIX = ".safetensors"
 MOST_PHRASES = 4096
 _KEY = "statecast.branch"
 
@@ -41,11 +40,6 @@ class Settings(BaseModel):
     learning_rate: float
     seed: int
     step: Annotated[int, Field(ge=0)] = 0
-
-
-def is_branch(name: str) -> bool:
-    """A ControlNet is a folder or a repository."""
-    return name.lower().endswith(SUFFIX) and not Path(name).is_dir()
 
 
 def settings_of(fields: Mapping[str, Any], whose: str) -> Settings:

@@ -11,9 +11,10 @@ from statecast.dataset.reader import DataSet
 from statecast.errors import InputError
 from statecast.render.contract import ModelChoice
 from statecast_neural.branch import file
-from statecast_neural.branch.examples import commonest_phrases, digest_of
+from statecast_neural.branch.examples import commonest_phrases
 from statecast_neural.branch.file import MAPS, Settings
 from statecast_neural.diffusion.plan import Plan, plan_backbone
+from statecast_neural.resuming import Resumable, check_learning_rate, digest_of
 
 _log = logging.getLogger("statecast.train")
 
@@ -23,11 +24,9 @@ _MAY_CHANGE = {"backbone", "step"}  # A backbone may move. Its fingerprint is wh
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Resumable):
     """None leaves it to the backbone."""
 
-    data: str
-    output: Path
     model: str
     steps: int = 10_000
     batch: int = 8  # Over all processes.
@@ -46,14 +45,6 @@ class Recipe:
     device: str | None = None
     allow_pickle: bool = False
 
-    @property
-    def folder(self) -> Path:
-        return self.output.with_suffix(".training")
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.folder / f"checkpoint{file.SUFFIX}"
-
 
 @dataclass(frozen=True, eq=False)
 class Course:
@@ -65,28 +56,14 @@ class Course:
     settings: Settings  # Its resolution holds only if the recipe has one.
 
     def check_resumes(self, settings: Settings) -> None:
-        path = self.recipe.checkpoint
-        was, now = file.read_settings(path).model_dump(), settings.model_dump()
-        advice = f"name another output, or delete {self.recipe.folder} to start again"
-        if was["data"] != now["data"]:
-            raise InputError(f"{path} is from another data set; {advice}")
-        if changed := [name for name in was if was[name] != now[name] and name not in _MAY_CHANGE]:
-            name = changed[0]
-            raise InputError(
-                f"{path} was trained with {name.replace('_', ' ')} {was[name]!r:.80}, not "
-                f"{now[name]!r:.80}; {advice}"
-            )
-        if was["step"] > self.recipe.steps:
-            raise InputError(f"{path} is at step {was['step']:,}, which is past --steps")
+        recipe, was = self.recipe, file.read_settings(self.recipe.checkpoint)
+        recipe.check_unchanged(was.model_dump(exclude=_MAY_CHANGE), settings.model_dump())
+        recipe.check_step(was.step, recipe.steps)
 
 
 def check(recipe: Recipe) -> Course:
-    if not file.is_branch(str(recipe.output)):
-        raise InputError(f"the output is a file named like X{file.SUFFIX}, not {recipe.output}")
-    if not recipe.output.parent.is_dir():
-        raise InputError(f"the folder {recipe.output.parent} does not exist")
-    if recipe.learning_rate is not None and not 0 < recipe.learning_rate <= 1:
-        raise InputError(f"a learning rate is above 0 and at most 1, not {recipe.learning_rate}")
+    recipe.check_output()
+    check_learning_rate(recipe.learning_rate)
     maps = {name.lower() for name in recipe.maps}
     if maps != {"none"} and (unknown := sorted(maps - set(MAPS))):
         raise InputError(f"--map takes {', '.join(MAPS)}, or none alone; not {unknown[0]!r:.80}")
@@ -111,7 +88,7 @@ def check(recipe: Recipe) -> Course:
         "frames": _frames(recipe, data) if is_video else 1,
         "prompt": "" if plan.layout == "pixel" else recipe.prompt,
         "phrases": commonest_phrases(data, clips),
-        "data": digest_of(data),
+        "data": digest_of(data)[:16],
         "batch": recipe.batch,
         "learning_rate": recipe.learning_rate or (5e-5 if is_video else 2e-3),
         "seed": recipe.seed,

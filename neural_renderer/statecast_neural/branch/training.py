@@ -1,7 +1,5 @@
 """Trains a branch, in one process or in as many as accelerate was launched with."""
 
-import json
-import logging
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,8 +25,6 @@ from statecast_neural.branch.vocabulary import Vocabulary
 from statecast_neural.diffusion.canvas import canvas_size
 from statecast_neural.diffusion.faults import ModelError, within_memory
 from statecast_neural.interruptions import interruptions
-
-_log = logging.getLogger("statecast.train")
 
 _WARM_STEPS = 20
 _COOLING = 0.4  # The share of the steps, at the end, over which the learning rate falls to zero.
@@ -184,7 +180,7 @@ class Training:
             found = measures.held_out(self.backbone, self.branch, examples)
             sheet = measures.sample_sheet(self.backbone, self.branch, examples)
         if self.accelerator.is_main_process:
-            path = self.recipe.folder / f"samples-{self.step:06d}.png"
+            path = self.recipe.sheet(self.step)
             with atomic_output(path) as partial:
                 Image.fromarray(sheet).save(partial)
             words = f"loss {found.loss:.4f} on the {self.split} split; wrote {path}"
@@ -192,6 +188,4 @@ class Training:
 
     def _record(self, figures: dict[str, Any], words: str) -> None:
         self.figures |= figures
-        _log.info("step %s: %s", f"{self.step:,}", words)
-        with (self.recipe.folder / "log.jsonl").open("a") as log:
-            print(json.dumps({"step": self.step, **figures}), file=log)
+        self.recipe.record(self.step, figures, words)

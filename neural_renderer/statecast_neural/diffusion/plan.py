@@ -11,7 +11,7 @@ from typing import Literal
 from statecast import limits
 from statecast.errors import InputError
 from statecast.render.contract import ModelChoice
-from statecast_neural.branch.file import is_branch, read_settings
+from statecast_neural.branch.file import read_settings
 from statecast_neural.controls.renderer import parse_control
 from statecast_neural.diffusion.presets import (
     FAMILIES,
@@ -21,6 +21,7 @@ from statecast_neural.diffusion.presets import (
     Preset,
 )
 from statecast_neural.diffusion.source import Config, Source
+from statecast_neural.tensor_file import is_tensor_file
 from statecast_neural.words import words_of
 
 _log = logging.getLogger("statecast.diffusion")
@@ -109,7 +110,7 @@ def _plan_branch(choice: ModelChoice, *, video: bool) -> Plan:
 
 
 def plan_images(choice: ModelChoice) -> Plan:
-    if any(map(is_branch, choice.controlnets)):
+    if any(map(is_tensor_file, choice.controlnets)):
         return _plan_branch(choice, video=False)
     preset = _preset(choice, IMAGE_PRESETS)
     model = Source(preset.model)
@@ -143,7 +144,7 @@ def plan_images(choice: ModelChoice) -> Plan:
 
 
 def plan_video(choice: ModelChoice) -> Plan:
-    if any(map(is_branch, choice.controlnets)):
+    if any(map(is_tensor_file, choice.controlnets)):
         return _plan_branch(choice, video=True)
     model = Source(_preset(choice, VIDEO_PRESETS).model)
     if choice.controlnets or choice.vae or len(choice.controls) > 1:

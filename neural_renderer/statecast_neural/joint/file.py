@@ -15,7 +15,6 @@ from statecast.errors import InputError
 from statecast_neural import tensor_file
 
 VERSION = 1
-SUFFIX = ".safetensors"
 MOST_CHANNELS, MOST_KEYS, MOST_EVENTS, MOST_PHRASES, MOST_LANDMARKS = 128, 64, 32, 4096, 8
 MOST_TOKENS = 4096  # Of a picture.
 HEAD = 32  # Channels of one attention head.
@@ -114,8 +113,7 @@ class Settings(_Frozen):
 
 
 def is_joint(name: str) -> bool:
-    """A diffusion model is a preset, a folder or a repository."""
-    return name.lower().endswith(SUFFIX) and not Path(name).is_dir()
+    return tensor_file.is_tensor_file(name)
 
 
 def settings_of(fields: Mapping[str, Any], whose: str) -> Settings:

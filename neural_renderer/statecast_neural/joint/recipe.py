@@ -1,16 +1,14 @@
 """What `statecast train joint` was asked for, checked before torch is loaded."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from statecast.dataset import DataSet
 from statecast.errors import InputError
 from statecast_neural.joint import file
 from statecast_neural.joint.games import parse_state
+from statecast_neural.resuming import Resumable, check_learning_rate, digest_of
 
 _MOST_BYTES = 2**34  # Of the frames, which are all held in memory.
 _NO_GAME: dict[str, Any] = {
@@ -22,9 +20,7 @@ _NO_GAME: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Recipe:
-    data: str
-    output: Path
+class Recipe(Resumable):
     state: Sequence[str] = ()  # Each NAME or NAME=MAXIMUM. None is all that change.
     player: str | None = None
     text: str | None = None
@@ -45,14 +41,6 @@ class Recipe:
     sample_every: int = 1000  # 0 is never.
     device: str | None = None
 
-    @property
-    def folder(self) -> Path:
-        return self.output.with_suffix(".training")
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.folder / f"checkpoint{file.SUFFIX}"
-
     def settings(self, data: DataSet, game: dict[str, Any] = _NO_GAME) -> file.Settings:
         first = data.clips("train")[0]
         scale = min(self.resolution / first["width"], 1) / max(self.patch, 1)
@@ -67,32 +55,22 @@ class Recipe:
         run = {
             name: getattr(self, name) for name in ("batch", "state_batch", "learning_rate", "seed")
         }
-        run["data"] = hashlib.sha256(json.dumps(data.manifest, sort_keys=True).encode()).hexdigest()
+        run["data"] = digest_of(data)
         return file.settings_of({"game": game, "shape": shape, "run": run}, "the model")
 
     def check_resumes(self, now: file.Settings, parts: Sequence[str]) -> None:
         was = file.read_settings(self.checkpoint)
-        advice = f"name another output, or delete {self.folder} to start again"
-        if was.run.data != now.run.data:
-            raise InputError(f"{self.checkpoint} is from another data set; {advice}")
-        for part in parts:
-            for name, old in getattr(was, part):
-                if old != (new := getattr(getattr(now, part), name)):
-                    raise InputError(
-                        f"{self.checkpoint} was trained with {name.replace('_', ' ')} {old!r:.80}, "
-                        f"not {new!r:.80}; {advice}"
-                    )
-        if was.step > self.steps:
-            raise InputError(f"{self.checkpoint} is at step {was.step:,}, which is past --steps")
+        old, new = (
+            {name: value for part in parts for name, value in getattr(each, part)}
+            for each in (was, now)
+        )
+        self.check_unchanged(old, new)
+        self.check_step(was.step, self.steps)
 
 
 def check(recipe: Recipe) -> DataSet:
-    if not file.is_joint(str(recipe.output)):
-        raise InputError(f"the output is a file named like X{file.SUFFIX}, not {recipe.output}")
-    if not recipe.output.parent.is_dir():
-        raise InputError(f"the folder {recipe.output.parent} does not exist")
-    if not 0 < recipe.learning_rate <= 1:
-        raise InputError(f"a learning rate is above 0 and at most 1, not {recipe.learning_rate}")
+    recipe.check_output()
+    check_learning_rate(recipe.learning_rate)
     parse_state(recipe.state)
     data = DataSet(recipe.data)
     if data.frames < 2 or not (clips := data.clips("train")):

@@ -1,7 +1,5 @@
 """Trains a joint model. Each step takes a few pictures, and many more states without them."""
 
-import json
-import logging
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -24,8 +22,6 @@ from statecast_neural.joint.network import TRAINING, JointModel, load_model, til
 from statecast_neural.joint.optimizer import Optimizer
 from statecast_neural.joint.recipe import Recipe
 from statecast_neural.torch_device import choose_device
-
-_log = logging.getLogger("statecast.train")
 
 _WARM_STEPS = 30
 _COOLING = 0.6  # The share of the steps, at the end, over which the learning rate falls to zero.
@@ -158,7 +154,7 @@ class Training:
 
     def _sample(self) -> None:
         trial = trials.play(self.model, self._held_out)
-        path = self.recipe.folder / f"samples-{self.step:06d}.png"
+        path = self.recipe.sheet(self.step)
         trials.write_sheet(path, self._held_out, trial)
         aligned = measures.alignment(self.model.settings.game, self._held_out, trial)
         words = f"state alignment {aligned:.3f} on the {self._split} split; wrote {path}"
@@ -166,9 +162,7 @@ class Training:
 
     def _record(self, figures: dict[str, Any], words: str) -> None:
         self.figures |= figures
-        _log.info("step %s: %s", f"{self.step:,}", words)
-        with (self.recipe.folder / "log.jsonl").open("a") as log:
-            print(json.dumps({"step": self.step, **figures}), file=log)
+        self.recipe.record(self.step, figures, words)
 
 
 def _lots(weights: Tensor, count: int, dice: torch.Generator) -> Tensor:
