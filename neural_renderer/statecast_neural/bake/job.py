@@ -40,9 +40,7 @@ class Job:
     include: Sequence[str] = ()  # Scenes that the game spawns only later.
     listener: Listener | None = None  # Takes the place of the progress bars.
     teacher: Teacher | None = None  # Restyles the engine's pictures.
-    device: str | None = (
-        None  # torch's name for where to train. None is a CUDA GPU if there is one.
-    )
+    device: str | None = None  # As torch names it. None is a CUDA GPU if there is one.
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,8 @@ from torch.nn import functional
 
 from statecast_neural import _marcher
 from statecast_neural.look.marcher import LoadedLook
-from statecast_neural.look.model import Field, Look
+from statecast_neural.look.model import CELL_CORNERS, Field, Look
 
-_CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T
 _FAR_CORNER = 1e-6  # Lets a far corner count when the near ones have no material.
 
 
@@ -53,7 +52,7 @@ class FieldIndex:
         keys = [field.keys() + start for field, start in zip(fields.values(), starts, strict=True)]
         self._keys, self._starts, self._shapes, self._corners = (
             torch.from_numpy(each).to(device)
-            for each in (np.concatenate(keys), starts, shapes, _CORNERS)
+            for each in (np.concatenate(keys), starts, shapes, CELL_CORNERS)
         )
 
     def locate(self, field: Tensor, at: Tensor) -> Blend:

@@ -13,6 +13,7 @@ from statecast_neural.bake.descent import Adam
 from statecast_neural.bake.lookup import Blend
 from statecast_neural.bake.sightings import solid_rows
 from statecast_neural.bake.smoothing import relax
+from statecast_neural.look.model import CELL_CORNERS
 from statecast_neural.look.places import CHANNELS, Landmarks, Places
 from statecast_neural.torch_device import CPU
 
@@ -20,7 +21,6 @@ _LANDMARKS = 15
 _PIXELS_A_STEP = 60
 _MOST_VERTICES = 80_000
 _RATE, _DECAY, _SMOOTHING = 0.01, 0.003, 0.01
-_CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T
 
 
 def find_landmarks(pictures: Sequence[Picture]) -> Landmarks | None:
@@ -65,7 +65,7 @@ class PlaceTable:
         nx, ny, nz, _ = places.values.shape
         self._origin = torch.tensor(places.origin)[:, None].to(device)
         self._last = torch.tensor([[nx], [ny], [nz]]).to(device) - 1.001
-        self._corners = torch.from_numpy(_CORNERS @ (ny * nz, nz, 1)).int().to(device)
+        self._corners = torch.from_numpy(CELL_CORNERS @ (ny * nz, nz, 1)).int().to(device)
 
     def locate(self, positions: Tensor) -> Blend:
         _, ny, nz, _ = self._places.values.shape

@@ -19,7 +19,7 @@ from statecast_neural.bake.clock import Clock, Stage
 from statecast_neural.bake.grading import fit_grade, regraded
 from statecast_neural.bake.light_network import fit_light_network
 from statecast_neural.bake.materials import fit_coarse, fit_fine
-from statecast_neural.bake.samples import Samples, collect_samples
+from statecast_neural.bake.samples import Samples, capacity_for, collect_samples
 from statecast_neural.bake.teachers import Sketch, Teacher
 from statecast_neural.bake.training import train
 from statecast_neural.look.model import Look
@@ -34,7 +34,6 @@ _TRIAL = 6  # Views by which a round is judged.
 _ENOUGH = 200  # Pictures to learn detail from. Those of the sky alone are kept besides.
 _MOST_JUDGED = 4
 _MOST_GRADED = 64
-_SAMPLES_A_SECOND, _MOST_SAMPLES = 50_000, 18_000_000
 
 
 class Restyled(NamedTuple):
@@ -51,7 +50,7 @@ def restyle(
     clock: Clock,
     device: torch.device = CPU,
 ) -> Restyled:
-    capacity = int(np.clip(clock.seconds_left * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
+    capacity = capacity_for(clock.seconds_left)
     plain = _in_order([each for each in pictures if each.rgb is not None and not each.solid])
     if plain:  # A teacher that fails should do so before minutes are spent.
         teacher(Sketch(_rgb(plain[0]), plain[0].shot, LookRenderer(Look())))

@@ -24,6 +24,8 @@ from statecast_neural.look.places import Landmarks
 from statecast_neural.torch_device import CPU
 
 BATCH = 2**15
+# What one second of training can learn on two cores, and the most that is worth the memory.
+_SAMPLES_A_SECOND, _MOST_SAMPLES = 50_000, 18_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +116,10 @@ class Samples:
         assert self._LAYOUT.fields
         member, start = self._LAYOUT.fields[name][:2]
         return rows[:, start : start + member.itemsize].view(getattr(torch, member.base.name))
+
+
+def capacity_for(seconds: float) -> int:
+    return int(np.clip(seconds * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
 
 
 def collect_samples(

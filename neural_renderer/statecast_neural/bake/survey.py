@@ -18,7 +18,6 @@ from statecast.errors import InputError, StatecastError
 from statecast.godot.capture import CaptureSession
 from statecast.render.contract import Picture, Shot
 from statecast.scene.camera import look_at
-from statecast.scene.snapshot import Kind
 from statecast_neural import pixels
 from statecast_neural.bake.autoplay import random_inputs
 from statecast_neural.bake.clock import Stage
@@ -26,6 +25,7 @@ from statecast_neural.bake.resolution import typical_pixel
 from statecast_neural.bake.sightings import solid_rows
 from statecast_neural.bake.viewpoints import standing_by
 from statecast_neural.look.model import Field
+from statecast_neural.words import label_of, listed
 
 _log = logging.getLogger("statecast.bake")
 
@@ -35,7 +35,6 @@ _SEARCH_SHARE = 0.3  # After this much of it with nothing new to look at, it sto
 _SKY_VIEWS = 10
 _OVERVIEWS = 6
 _CROWD = 40
-_KINDS_NAMED = 12
 _PORTRAIT_SIDE = 256
 _WAIT_TICKS = 600  # For a game to get past its splash screen.
 
@@ -75,10 +74,8 @@ def survey(
         if not surveyor.attention or isinstance(error, InputError):
             raise
         _log.warning("the survey ends early, with %d pictures: %s", surveyor.taken, error)
-    if missed := sorted({label for k, label in surveyor.met.items() if k not in surveyor.shaped}):
-        more = f" and {len(missed) - _KINDS_NAMED} more" if len(missed) > _KINDS_NAMED else ""
-        names = ", ".join(map(repr, missed[:_KINDS_NAMED]))
-        _log.warning("the survey had no time to go round %s%s: raise --minutes", names, more)
+    if missed := {label for kind, label in surveyor.met.items() if kind not in surveyor.shaped}:
+        _log.warning("the survey had no time to go round %s: raise --minutes", listed(missed))
 
 
 @dataclass
@@ -115,7 +112,7 @@ class _Surveyor:
             return
         kinds = np.array(boxes.kind_names)[boxes.kind_index[rows]]
         for kind in np.unique(kinds).tolist():
-            self.met[kind] = shot.scene.kinds.get(kind, Kind()).label or kind
+            self.met[kind] = label_of(shot.scene, kind)
         self._note_motion(shot, rows)
         for picture in self._pictures(shot, rows, kinds):
             self.taken += 1

@@ -20,7 +20,7 @@ from statecast_neural.bake.light_network import fit_light_network
 from statecast_neural.bake.materials import fit_coarse, fit_fine
 from statecast_neural.bake.places import find_landmarks, plan_places
 from statecast_neural.bake.resolution import plan_grids, typical_pixel
-from statecast_neural.bake.samples import collect_samples
+from statecast_neural.bake.samples import capacity_for, collect_samples
 from statecast_neural.bake.shape import fuse_shape, wrap_proxy
 from statecast_neural.bake.sightings import Sighting, find_sightings, spread
 from statecast_neural.bake.tightening import tightened
@@ -40,7 +40,6 @@ _WITNESSES = 24
 _VOXELS_A_SECOND, _MOST_VOXELS = 4_000, 1_500_000
 _FEWEST_SECONDS = 2.0  # That fields are sized for, even if the survey has left no time.
 _ROWS_SAVED_A_SECOND = 300_000
-_SAMPLES_A_SECOND, _MOST_SAMPLES = 50_000, 18_000_000
 
 
 def split_pictures(
@@ -90,8 +89,7 @@ def train(
     if is_new:
         landmarks = find_landmarks(colored)
     with clock.stage("Samples", 0.2) as stage:
-        capacity = int(np.clip(seconds * _SAMPLES_A_SECOND, 100_000, _MOST_SAMPLES))
-        bare = Look(every, decals=look.decals)
+        bare, capacity = Look(every, decals=look.decals), capacity_for(seconds)
         samples, sky = collect_samples(
             bare, len(fields), landmarks, colored, capacity, stage, device
         )

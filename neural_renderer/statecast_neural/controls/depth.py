@@ -45,5 +45,6 @@ class DepthEncoder:
 
 def _reach(sight: Sight, white: float) -> float:
     """How far behind white lies mid grey. An orthographic eye has no distance to go by."""
-    clip = sight.shot.camera.clip_from_camera
-    return max(white, 1e-3) if clip[3, 2] else float(2 / np.hypot(*clip[1, :2]))
+    if (camera := sight.shot.camera).is_perspective:
+        return max(white, 1e-3)
+    return float(2 / np.hypot(*camera.clip_from_camera[1, :2]))

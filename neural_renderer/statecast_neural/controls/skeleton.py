@@ -10,9 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from statecast.arrays import F64
-from statecast.scene.snapshot import Kind
 from statecast_neural.controls.sight import Sight
-from statecast_neural.words import words_of
+from statecast_neural.words import label_of, words_of
 
 KEYPOINTS = 18
 NOSE, NECK = 0, 1
@@ -49,7 +48,7 @@ def find_skeletons(sight: Sight) -> Iterator[F64]:
     named = {
         kind: bone
         for kind in np.unique(boxes.kind_index[rows]).tolist()
-        if (bone := _bone(scene.kinds.get(key := boxes.kind_names[kind], Kind()).label or key))
+        if (bone := _bone(label_of(scene, boxes.kind_names[kind])))
     }
     bodies: dict[int, dict[Bone, F64]] = defaultdict(dict)
     for row in rows[np.isin(boxes.kind_index[rows], list(named))]:

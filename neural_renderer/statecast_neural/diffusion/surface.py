@@ -94,7 +94,7 @@ def _poses(camera: Camera, world_from_box: F64) -> F64:
     poses = np.tile(np.eye(4), (len(world_from_box) + 1, 1, 1))
     poses[1:, :3] = world_from_box
     poses[1:, :3, :3] /= np.exp2(np.rint(np.log2(np.maximum(lengths, 1e-9))))
-    if camera.clip_from_camera[3, 2]:
+    if camera.is_perspective:
         poses[0, :3, 3] = camera.world_from_camera[:3, 3]
     else:  # Parallel rays all meet the same point of a sky, so it is a backdrop.
         poses[0] = camera.world_from_camera
@@ -111,7 +111,7 @@ def _unproject(camera: Camera, depth: Tensor, sky: Tensor) -> tuple[Tensor, Tens
     u, v = x * w + clip[0][2] * depth - clip[0][3], y * w + clip[1][2] * depth - clip[1][3]
     (a, b), (c, d) = np.linalg.inv(camera.clip_from_camera[:2, :2]).tolist()
     seen = torch.stack([a * u + b * v, c * u + d * v, -depth], dim=2).view(-1, 3)
-    if clip[3][2]:
+    if camera.is_perspective:
         seen /= torch.where(sky, seen.norm(dim=1), 1)[:, None]
     pixel = 2 * abs((a * d - b * c) / (camera.width * camera.height)) ** 0.5
     return seen, w.view(-1).abs() * pixel

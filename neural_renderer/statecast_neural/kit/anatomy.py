@@ -9,9 +9,9 @@ from functools import lru_cache
 import numpy as np
 
 from statecast.arrays import F64, I64, Bools
-from statecast.scene.snapshot import Kind, Snapshot
+from statecast.scene.snapshot import Snapshot
 from statecast_neural.kit.poses import half_sizes, spread
-from statecast_neural.words import words_of
+from statecast_neural.words import label_of, words_of
 
 # Each role, the role that it meets, and the words that name it. An elbow can lie nearer to the
 # trunk than its shoulder does, so a limb's first bone goes by its second.
@@ -79,7 +79,7 @@ def find_rigs(scene: Snapshot, free: Bools) -> Rigs | None:
     if not len(rows := np.flatnonzero(free & (boxes.bones > 0))):
         return None
     which, kinds = np.unique(boxes.kind_index[rows], return_inverse=True)
-    labels = (scene.kinds.get(key := boxes.kind_names[k], Kind()).label or key for k in which)
+    labels = (label_of(scene, boxes.kind_names[k]) for k in which)
     read = np.array([_read(label) for label in labels])[kinds]
     order = np.lexsort((boxes.bones[rows], read[:, 0], boxes.ids[rows]))
     rows, (role, side, beastly) = rows[order], read[order].T

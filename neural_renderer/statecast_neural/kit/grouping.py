@@ -5,12 +5,12 @@ from functools import lru_cache
 import numpy as np
 
 from statecast.arrays import F64, I64
-from statecast.scene.snapshot import Kind, Snapshot
+from statecast.scene.snapshot import Snapshot
 from statecast_neural.kit.casting import Cast
 from statecast_neural.kit.model import HABITS, USES
 from statecast_neural.kit.poses import half_sizes, scaled, shifted
 from statecast_neural.kit.wardrobe import Wardrobe
-from statecast_neural.words import words_of
+from statecast_neural.words import label_of, words_of
 
 _FEWEST_JOINTS = 5
 _MOST_MERGED = 24
@@ -58,9 +58,7 @@ def group(wardrobe: Wardrobe, scene: Snapshot, cast: Cast, rows: I64) -> tuple[I
     if jointed.any():
         names = scene.boxes.kind_names
         which, kinds = np.unique(scene.boxes.kind_index[rows], return_inverse=True)
-        named = np.array(
-            [_joint(scene.kinds.get(names[k], Kind()).label or names[k]) for k in which]
-        )
+        named = np.array([_joint(label_of(scene, names[k])) for k in which])
         joints = np.where(named[kinds] > 0, named[kinds], _by_place(boxes, centres, firsts, owner))
         use = np.where(jointed[owner], joints, use)
     kept = ~merged[owner]

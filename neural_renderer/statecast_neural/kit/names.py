@@ -98,12 +98,9 @@ class Matcher:
                 return before if before and both_walk and found.how == "synonym" else found
         if words and self._by_meaning and self._embedder:
             cosines = self._meanings @ self._embedder.embed([" ".join(words)])[0]
-            if (best := int(cosines.argmax())) < len(self._phrases) and cosines[
-                best
-            ] >= _NEAR_ENOUGH:
-                return Match(
-                    list(self._phrases.values())[best].model, "meaning", float(cosines[best])
-                )
+            best, phrases = int(cosines.argmax()), list(self._phrases.values())
+            if best < len(phrases) and cosines[best] >= _NEAR_ENOUGH:
+                return Match(phrases[best].model, "meaning", float(cosines[best]))
         # As in `tree_round`. Ground and walls lend their names to what stands on them.
         first = self._phrases.get(words[:1])
         if first and (model := self._models[first.model]).forms and model.habit != "repeats":

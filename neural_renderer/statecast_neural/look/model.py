@@ -30,6 +30,8 @@ TONE_KNOTS = 33
 DECAL_SIDE = 24
 DECAL_KNOTS = 12
 
+CELL_CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T  # (8, 3) steps from its lowest, in C order.
+
 
 @dataclass(frozen=True)
 class Grid:

@@ -15,7 +15,7 @@ from statecast.errors import InputError
 from statecast.render.contract import Frame, RendererConfig, Shot
 from statecast.render.options import quality_of
 from statecast.render.scaling import scaled, stretched
-from statecast.scene.snapshot import Kind, Value
+from statecast.scene.snapshot import Value
 from statecast.stages import stage
 from statecast_neural.look.device_marcher import DeviceFrame, DeviceMarcher
 from statecast_neural.look.file import kinds_in, load_look
@@ -24,6 +24,7 @@ from statecast_neural.look.light_network import LightNetwork
 from statecast_neural.look.marcher import Drawing, LoadedLook, Marcher
 from statecast_neural.look.model import Look
 from statecast_neural.look.supersampling import can_double, supersampled
+from statecast_neural.words import label_of, listed
 
 BUILT_IN = Path(__file__).with_name("builtin.look")
 ISLE = Path(__file__).with_name("isle.look")  # Baked from the game in examples/godot.
@@ -31,7 +32,6 @@ ISLE = Path(__file__).with_name("isle.look")  # Baked from the game in examples/
 _log = logging.getLogger("statecast.look")
 _BUILT_IN_ADVICE = "this is the built-in look, so name your game's with --look"
 _FAST_SCALE = 0.6
-_KINDS_NAMED = 12
 _MOST_LACKING = 1000  # A game that keeps making meshes would never stop being told.
 
 
@@ -59,13 +59,8 @@ class Gaps:
         present -= {key for key in shot.scene.skins if shot.scene.piece(key) is None}
         if lacking := present - self._look.fields.keys() - self._told:
             self._told |= lacking
-            labels = sorted({shot.scene.kinds.get(key, Kind()).label or key for key in lacking})
-            _log.warning(
-                "the look lacks %s%s; %s",
-                ", ".join(map(repr, labels[:_KINDS_NAMED])),
-                f" and {len(labels) - _KINDS_NAMED} more" if len(labels) > _KINDS_NAMED else "",
-                self.advice,
-            )
+            labels = {label_of(shot.scene, key) for key in lacking}
+            _log.warning("the look lacks %s; %s", listed(labels), self.advice)
 
 
 class LookStream:

@@ -74,16 +74,14 @@ class Rig:
         along = frames[..., 0] * self.reach
         return np.stack([centres - along, centres + along, frames[..., 1] * self.size / 12], -2)
 
-    def bones(self, vectors: F64, rigid: bool = True) -> tuple[F64, F64]:
-        """Frames and centres. With `rigid`, each bone is moved back onto its parent's joint."""
+    def bones(self, vectors: F64) -> tuple[F64, F64]:
+        """Frames and centres, with each bone moved back onto its parent's joint."""
         head, tail = vectors[..., 0, :], vectors[..., 1, :]
         frames, centres = frames_of(tail - head, vectors[..., 2, :]), (head + tail) / 2
-        if rigid:
-            own = frames @ self.anchors[:, 0, :, None]
-            parents = frames[..., self.parents, :, :] @ self.anchors[:, 1, :, None]
-            steps = np.where(self.parents[:, None] < 0, centres, (parents - own)[..., 0])
-            centres = self._lineage @ steps
-        return frames, centres
+        own = frames @ self.anchors[:, 0, :, None]
+        parents = frames[..., self.parents, :, :] @ self.anchors[:, 1, :, None]
+        steps = np.where(self.parents[:, None] < 0, centres, (parents - own)[..., 0])
+        return frames, self._lineage @ steps
 
     def boxes(self, frames: F64, centres: F64) -> F64:
         return np.concatenate([frames @ self.shapes, centres[..., None]], axis=-1)

@@ -10,12 +10,13 @@ import numpy as np
 from statecast.arrays import F32, I64
 from statecast.errors import InputError
 from statecast.recording import Moment, Recording
-from statecast.scene.snapshot import Entity, Kind, Snapshot
+from statecast.scene.snapshot import Entity, Snapshot
 from statecast.storage import Location
 from statecast_neural.motion import labels
 from statecast_neural.motion.file import MOST_BONES, RATE
 from statecast_neural.motion.rigging import size_of
 from statecast_neural.motion.terrain import HeightMap, survey
+from statecast_neural.words import label_of
 
 SHORTEST = 40  # Steps of a stretch that is of any use.
 _GAP = 0.26  # Seconds between two ticks past which what lies between them is unknown.
@@ -130,7 +131,7 @@ def _build(scene: Snapshot, rows: I64) -> Build:
     if len(rows) > MOST_BONES:
         raise InputError(f"a {category} has {len(rows):,} bones; the limit is {MOST_BONES}")
     keys = (boxes.kind_names[kind] for kind in boxes.kind_index[rows])
-    names = tuple((scene.kinds.get(k, Kind()).label or k).rpartition("/")[2] for k in keys)
+    names = tuple(label_of(scene, k).rpartition("/")[2] for k in keys)
     scale = round(3 * math.log2(float(np.linalg.norm(boxes.world_from_box[rows[0], :, :3])) + 1e-9))
     colors = tuple((r, g, b) for r, g, b in np.nan_to_num(boxes.colors[rows]).tolist())
     return Build(category, names, tuple(boxes.bones[rows].tolist()), scale, colors)

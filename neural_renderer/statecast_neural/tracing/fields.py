@@ -17,7 +17,7 @@ from statecast_neural.assets.library import Asset
 from statecast_neural.assets.solids import Solid, pose
 from statecast_neural.kit.model import HALO_SIDE, Form
 from statecast_neural.look import model
-from statecast_neural.look.model import Field, Grid, encode_distance
+from statecast_neural.look.model import CELL_CORNERS, Field, Grid, encode_distance
 from statecast_neural.tracing.engine import columns, mesh_of, mitsuba
 from statecast_neural.tracing.shapes import signed_distances
 
@@ -33,7 +33,6 @@ _OPEN_PRIOR = 3  # Openness is the noisiest.
 _SHARPENING = 0.2 * np.array([1, 1, 1, 0, 0, 0, 1, 1], np.float32)
 # Bytes are rounded to these steps, which the eye cannot tell and which halve the file.
 _STEPS = np.array([3, 3, 3, 7, 7, 7, 3, 12])
-_CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T
 
 
 def learn_field(asset: Asset) -> Field:
@@ -99,7 +98,7 @@ def _gather(solid: Solid, shape: tuple[int, int, int]) -> F32:
         above = above * above * (3 - 2 * above)
         x, y, z = np.stack([1 - above, above], axis=-1).transpose(1, 0, 2)
         weights = (x[:, :, None, None] * y[:, None, :, None] * z[:, None, None]).reshape(-1, 8)
-        rows = (low.astype(np.int32) @ strides)[:, None] + (_CORNERS @ strides).astype(np.int32)
+        rows = (low.astype(np.int32) @ strides)[:, None] + (CELL_CORNERS @ strides).astype(np.int32)
         _marcher.splat(sums, rows, np.ascontiguousarray(weights), values)
     return sums.reshape(*shape, -1)
 
@@ -169,7 +168,7 @@ def _interpolated(values: F32, places: F64) -> F32:
     """At whole and half coordinates."""
     ends = np.stack([np.floor(places), np.ceil(places)]).astype(int)
     return np.asarray(
-        sum(values[ends[i, :, 0], ends[j, :, 1], ends[k, :, 2]] for i, j, k in _CORNERS) / 8
+        sum(values[ends[i, :, 0], ends[j, :, 1], ends[k, :, 2]] for i, j, k in CELL_CORNERS) / 8
     )
 
 
