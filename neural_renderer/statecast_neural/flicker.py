@@ -24,7 +24,7 @@ def warp_error(frames: Sequence[U8], sights: Sequence[Sight]) -> float:
     for (earlier, then), (later, now) in pairwise(zip(frames, sights, strict=True)):
         warped, seen = _warp(earlier, then, now)
         errors.append(np.square((warped[seen] - later[seen]) / 255).ravel())
-    return 1000 * float(np.concatenate(errors).mean(dtype=np.float64))
+    return 1000 * _mean(errors)
 
 
 def edge_sharpness(frames: Sequence[U8], sights: Sequence[Sight]) -> float:
@@ -34,13 +34,19 @@ def edge_sharpness(frames: Sequence[U8], sights: Sequence[Sight]) -> float:
         for axis in (0, 1):
             step = np.abs(np.diff(rgb / np.float32(255), axis=axis)).mean(axis=2)
             steps.append(step[np.diff(sight.part, axis=axis) != 0])
-    return float(np.concatenate(steps).mean(dtype=np.float64))
+    return _mean(steps)
 
 
 def detail(frames: Sequence[U8]) -> float:
     """The mean step in colour between any two neighbours."""
     video = np.array(frames, np.float32) / 255
     return float(np.mean([np.abs(np.diff(video, axis=axis)).mean() for axis in (1, 2)]))
+
+
+def _mean(pieces: Sequence[F32]) -> float:
+    """NaN of none, as in frames of nothing but sky."""
+    values = np.concatenate(pieces)
+    return float(values.mean(dtype=np.float64)) if len(values) else np.nan
 
 
 def _warp(picture: U8, then: Sight, now: Sight) -> tuple[F32, Bools]:

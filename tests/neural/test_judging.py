@@ -8,10 +8,14 @@ from statecast.scene.snapshot import Snapshot
 from statecast_engine.skirmishes import Skirmish
 from statecast_neural.judging.asking import count_by_asking
 from statecast_neural.judging.combat import CHARACTERS, Questions, Score
+from statecast_neural.judging.footage import Drawn, Motion
 from statecast_neural.judging.likeness import Likeness
 from statecast_neural.judging.presence import Presence, presences
 from statecast_neural.judging.spotter import Spot
 from statecast_neural.judging.tracking import Tracking
+from statecast_neural.look.model import Look
+from statecast_neural.look.renderer import LookRenderer
+from tests.neural import toy
 
 
 def test_a_share_is_what_the_frame_and_other_boxes_leave():
@@ -70,3 +74,13 @@ def test_a_language_model_is_asked_with_the_frame_alone():
     replies, rgb = iter(["Hm.", '{"living": 1, "dead": 2}']), np.zeros((4, 4, 3), np.uint8)
     assert count_by_asking(lambda *_: next(replies), rgb) == (1, 2)
     assert count_by_asking(lambda *_: "Many", rgb) == (-1, 0)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_frames_of_nothing_but_sky_have_no_figures_and_no_warning():
+    motion = Motion(LookRenderer(Look()).open_stream({}), lambda _: False)
+    sky = toy.shot([("ball", toy.pose((0, 0, 50)))])
+    for tick in range(2):
+        shot = Shot(sky.scene, sky.camera, tick, tick)
+        motion.add(Drawn(shot, False, np.zeros((96, 128, 3), np.uint8)))
+    assert motion.figures()["warp_error"] is motion.figures()["edge_sharpness"] is None
