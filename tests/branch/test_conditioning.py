@@ -123,3 +123,8 @@ def test_without_its_encoder_a_branch_matches_words(use_encoder, tmp_path, caplo
     assert not caplog.text
     assert np.array_equal(vocabulary(["old crate", "boat"]), [known[2], 0 * known[0]])
     assert caplog.text.count("statecast names --download") == 1
+
+
+def test_a_phrase_without_words_is_like_none_of_the_known(use_encoder):
+    use_encoder("none")
+    assert not Vocabulary(["1", "attack"], np.eye(2, dtype=np.float32))(["2 + 2"]).any()

@@ -66,5 +66,5 @@ class Vocabulary:
             return np.asarray(self._encoder.embed([phrase])[0])
         words = set(words_of(phrase))
         others = [set(words_of(known)) for known in self.phrases]
-        likeness = [len(words & other) / len(words | other) for other in others]
+        likeness = [len(words & other) / max(len(words | other), 1) for other in others]
         return np.asarray(self.vectors[np.argmax(likeness)] if any(likeness) else self._centre)
