@@ -183,3 +183,11 @@ sys.stdin.read()
     damage = []
     assert len(list(read_shots(path, on_damage=damage.append))) == 10
     assert "after tick 9: it is cut short" in damage[0]
+
+
+def test_an_earlier_file_is_replaced_only_once_there_is_something_to_record(tmp_path):
+    path = record_ticks(tmp_path / "a.mcap", 30)
+    earlier = path.read_bytes()
+    Recorder(path).close()
+    assert path.read_bytes() == earlier
+    assert len(list(read_updates(record_ticks(path, 2), on_damage=pytest.fail))) == 2

@@ -153,7 +153,7 @@ def play(
         play_world(game, load, choice, options, policy, camera or [], save)
         return
     _refuse("a world program", policy=policy, camera=camera, save=save)
-    on_line = partial(print, flush=True)
+    on_line, earlier = partial(print, flush=True), _stamp(record)
     # An engine's absence is told before a look is loaded, or a recording begun.
     if is_unreal(game):
         frames = unreal.play_game(unreal.find_game(game, scene), load(choice), options, on_line)
@@ -163,8 +163,16 @@ def play(
         frames = play_game(project, load(choice), options, on_line)
     if not capture:
         print(f"drew {frames:,} frames")
-    for path in filter(None, (output, record)):
-        print(f"wrote {path}")
+    if output:
+        print(f"wrote {output}")
+    if earlier and earlier == _stamp(record):
+        print(f"nothing was recorded, so {record} is as it was")
+    elif record:
+        print(f"wrote {record}")
+
+
+def _stamp(path: Path | None) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path and path.is_file() else None
 
 
 def _is_world(path: Path) -> bool:

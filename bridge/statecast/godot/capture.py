@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from types import MappingProxyType
+from types import MappingProxyType, TracebackType
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from statecast import limits
 from statecast.arrays import U8
 from statecast.errors import InputError, StatecastError
+from statecast.files import atomic_output
 from statecast.godot.launch import FIXED_TICKS, check_size, run_game
 from statecast.godot.process import Child
 from statecast.godot.project import SCENE_SUFFIXES, find_installed_project, find_scene
@@ -37,7 +38,7 @@ class CaptureSession:
 
     A game that quits, or gives no answer for `timeout` seconds, raises `StatecastError`.
     `scene` is run in place of the main scene. `seed` seeds Godot's global random numbers, and
-    `arguments` go to Godot.
+    `arguments` go to Godot. An earlier file at `record` is replaced only if the session ends well.
     """
 
     def __init__(
@@ -67,8 +68,10 @@ class CaptureSession:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            if self._record is not None:
-                self._recorder = stack.enter_context(Recorder(self._record))
+            if (record := self._record) is not None:
+                if Path(record).is_file():  # A whole survey is worth more than a part of one.
+                    record = stack.enter_context(atomic_output(record))
+                self._recorder = stack.enter_context(Recorder(record))
             context = stack.enter_context(zmq.Context())
             self._socket: zmq.Socket[bytes] = stack.enter_context(context.socket(zmq.ROUTER))
             self._socket.linger = 0
@@ -87,11 +90,19 @@ class CaptureSession:
             self._resources = stack.pop_all()
         return self
 
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if kind is not None:
+            self._resources.__exit__(kind, error, traceback)
+            return
+        # Godot saves its compiled shaders when it quits in good order.
         with self._resources, suppress(StatecastError):
-            if error is None:  # Godot saves its compiled shaders when it quits in good order.
-                self._send(command=wire_pb2.Command(quit=wire_pb2.Quit()))
-                self._game.wait(5.0)
+            self._send(command=wire_pb2.Command(quit=wire_pb2.Quit()))
+            self._game.wait(5.0)
 
     def output(self) -> list[str]:
         """The game's last lines of output."""

@@ -44,7 +44,10 @@ class _Chunk:
 
 
 class ChunkWriter:
-    """Messages come in order of time. Nothing is ever written twice, so `file` may be a pipe."""
+    """Messages come in order of time. Nothing is ever written twice, so `file` may be a pipe.
+
+    `file` is open for appending. What it holds already is kept until the first entry comes.
+    """
 
     def __init__(
         self, file: BinaryIO, schemas: Sequence[records.Schema], channels: Sequence[records.Channel]
@@ -60,11 +63,16 @@ class ChunkWriter:
         self._chunk_count = 0
         self._counts: Counter[int] = Counter()
         self._start_time = self._end_time = 0
-        header = records.Header(profile="", library=LIBRARY)
-        self._write(MAGIC + _encode([header, *schemas, *channels]))
+        self._holds_earlier = file.seekable() and file.tell() > 0
+        if not self._holds_earlier:
+            self._begin()
 
     def add(self, messages: Sequence[records.Message]) -> None:
         """Adds one entry: messages that belong together, and stay in one chunk."""
+        if self._holds_earlier:
+            self._holds_earlier = False
+            self._file.truncate(self._file.seek(0))
+            self._begin()
         if self._chunk is None:
             self._chunk = _Chunk(self._compressor, messages[0].log_time)
         self._chunk.add(messages)
@@ -112,6 +120,8 @@ class ChunkWriter:
 
     def finish(self) -> None:
         """Writes the summary, through which readers seek."""
+        if self._holds_earlier:
+            return
         self.flush()
         self._write(_encode([records.DataEnd(data_section_crc=0)]))
         statistics = records.Statistics(
@@ -137,6 +147,10 @@ class ChunkWriter:
     def close(self) -> None:
         self._chunk_index.close()
         self._file.close()
+
+    def _begin(self) -> None:
+        header = records.Header(profile="", library=LIBRARY)
+        self._write(MAGIC + _encode([header, *self._schemas, *self._channels]))
 
     def _write(self, data: bytes) -> None:
         self._file.write(data)

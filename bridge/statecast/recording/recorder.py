@@ -41,7 +41,8 @@ class Recorder:
     """Writes an MCAP file, compressing on a thread of its own.
 
     An unwritable path raises `OutputError` at once. If the disk fails later, the next call raises
-    it, once; the calls after that do nothing, and what was written stays readable.
+    it, once; the calls after that do nothing, and what was written stays readable. An earlier file
+    at the path stays as it is until there is something to record.
 
     A `live` recorder never waits for the disk: once far behind it leaves out pictures, then ticks,
     and notes the gap. With `flush_seconds` infinite, the same calls always give the same bytes.
@@ -52,7 +53,7 @@ class Recorder:
     ) -> None:
         self.path = Path(path)
         try:
-            file = self.path.open("wb")
+            file = self.path.open("ab")
             try:
                 self._writer = ChunkWriter(file, *layout.schemas_and_channels())
             except OSError:
