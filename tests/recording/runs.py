@@ -1,6 +1,9 @@
 """A small run whose every tick is known: a box that slides right, a metre each ten ticks."""
 
+import io
+
 import numpy as np
+from mcap.reader import SeekingReader
 
 from statecast.recording import Recorder
 from statecast.scene.camera import Camera, look_at
@@ -75,3 +78,12 @@ def record(path, updates, pictures_at=()):
 
 def record_ticks(path, count, pictures_at=()):
     return record(path, map(update_at, range(count)), pictures_at)
+
+
+def spoil_chunk(path, number):
+    """Makes it fail its checksum."""
+    data = bytearray(path.read_bytes())
+    chunk = SeekingReader(io.BytesIO(data)).get_summary().chunk_indexes[number]
+    data[chunk.chunk_start_offset + 33] ^= 0xFF
+    path.write_bytes(data)
+    return path

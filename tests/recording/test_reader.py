@@ -8,7 +8,7 @@ import pytest
 from statecast.errors import InputError
 from statecast.recording import Recording, read_shots
 from statecast.scene.state import Scene
-from tests.recording.runs import RGB, busy_update, record, record_ticks
+from tests.recording.runs import RGB, busy_update, record, record_ticks, spoil_chunk
 
 FIXTURES = Path(__file__).parent / "fixtures"  # Frozen: never write them again.
 TICKS = 100
@@ -94,3 +94,12 @@ def test_a_url_reads_like_a_path(tmp_path):
     assert Recording("memory://runs/a.mcap").at(35).time == 35 / 20
     with pytest.raises(InputError, match="cannot read memory://runs/b"):
         Recording("memory://runs/b.mcap")
+
+
+def test_the_last_moment_is_found_wherever_a_chunk_is_damaged(tmp_path, monkeypatch):
+    # As in a large scene, each keyframe ends its chunk.
+    monkeypatch.setattr("statecast.recording.chunk_writer.CHUNK_BYTES", 1)
+    sound = record_ticks(tmp_path / "a.mcap", 40).read_bytes()
+    for number in range(1, 40):
+        (path := tmp_path / "b.mcap").write_bytes(sound)
+        assert Recording(spoil_chunk(path, number), on_damage=lambda _: None).last.tick < 40

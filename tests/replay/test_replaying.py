@@ -16,7 +16,7 @@ from statecast.replay.staging import Staging, stage
 from statecast.replay.timeline import Span, cues, survey
 from tests.cli.running import files_in, run
 from tests.cli.test_replay import frames_of
-from tests.recording.runs import busy_update, record, record_ticks, update_at
+from tests.recording.runs import busy_update, record, record_ticks, spoil_chunk, update_at
 from tests.service.rig import Counter
 
 MAPS = ("--renderer", "maps:map=identity")
@@ -223,3 +223,17 @@ def test_a_mistake_is_named_and_leaves_no_file(tmp_path, arguments, cause):
     with pytest.raises(StatecastError, match=cause):
         run("replay", "slide.mcap", *MAPS, "-o", "a.mp4", *arguments)
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_start_that_damage_hides_is_told_with_a_later_one_that_works(tmp_path, stills):
+    spoil_chunk(record_ticks(tmp_path / "long.mcap", 100), 2)
+    with pytest.raises(StatecastError, match=r"damage .* --start ") as refusal:
+        stills("long.mcap", *MAPS, "--start", 2)
+    later = str(refusal.value).partition("--start ")[2].split()[0]
+    assert len(stills("long.mcap", *MAPS, "--start", later)) > 30
+
+
+def test_damage_that_hides_all_the_rest_is_not_taken_for_the_end(tmp_path, stills):
+    spoil_chunk(record_ticks(tmp_path / "long.mcap", 100), 1)  # Later keyframes need its kinds.
+    with pytest.raises(StatecastError, match=r"past its damage, at 0\.75 s"):
+        stills("long.mcap", *MAPS, "--start", 2)

@@ -116,7 +116,9 @@ class Recording:
     def last(self) -> Moment:
         """Its `time` is the recording's length."""
         keyframe = len(self._index.times) - 2  # The last one may have no update after it.
-        return deque(self._read(keyframe, lambda *_: True, self._on_damage), maxlen=1)[0]
+        while not (found := deque(self._read(keyframe, lambda *_: True), maxlen=1)):
+            keyframe -= 1  # Damage follows it at once.
+        return found[0]
 
     def at(self, tick: int) -> Moment:
         """The first moment with this tick."""
@@ -136,19 +138,19 @@ class Recording:
     def since_tick(self, tick: int) -> Iterator[Moment]:
         """From the first moment that has reached this tick."""
         keyframe = self._search(lambda head: head.highest_tick >= tick)
-        return self._read(keyframe, lambda _, entry: entry.update.tick >= tick, self._on_damage)
+        return self._read(keyframe, lambda _, entry: entry.update.tick >= tick)
 
     def since_index(self, index: int) -> Iterator[Moment]:
         """From the moment with this `index`."""
         keyframe = self._search(lambda head: head.updates > index)
-        return self._read(keyframe, lambda number, _: number >= index, self._on_damage)
+        return self._read(keyframe, lambda number, _: number >= index)
 
     def between(
         self, start: float = 0.0, end: float = math.inf, *, lead: bool = False
     ) -> Iterator[Moment]:
         """From `start` up to `end`, in seconds. With `lead`, also the last moment before them."""
         keyframe = self._before(start) - lead
-        found = self._read(keyframe, lambda _, entry: entry.time >= start, self._on_damage, lead)
+        found = self._read(keyframe, lambda _, entry: entry.time >= start, lead)
         return itertools.takewhile(lambda moment: moment.time < end, found)
 
     def entries(self, start: float = 0.0) -> Iterator[tuple[int, Entry]]:
@@ -157,6 +159,15 @@ class Recording:
             scene, count, messages = self._start(file, self._before(start) - 1)
             tick = scene.tick if count else None
             yield from enumerate(gather(messages, self.location, self._on_damage, tick), count)
+
+    def readable_from(self, start: float) -> float | None:
+        """`start` if `entries` gets that far; else a later one that is clear of damage, if any."""
+        keyframes = self._index.times[self._before(start) + 1 :]
+        later = (round(time / layout.NANOSECONDS + 0.01, 2) for time in keyframes)
+        for seconds in itertools.chain([start], later):
+            if any(entry.time >= seconds for _, entry in self.entries(seconds)):
+                return seconds
+        return None
 
     def _before(self, seconds: float) -> int:
         """The last keyframe that is earlier, or -1."""
@@ -177,15 +188,12 @@ class Recording:
             return bisect_left(self._index.offsets, True, key=judge) - 1
 
     def _read(
-        self,
-        keyframe: int,
-        has_begun: Callable[[int, Entry], bool],
-        on_damage: OnDamage,
-        lead: bool = False,
+        self, keyframe: int, has_begun: Callable[[int, Entry], bool], lead: bool = False
     ) -> Iterator[Moment]:
         with self.location.open() as file:
             scene, count, messages = self._start(file, keyframe)
-            entries = gather(messages, self.location, on_damage, scene.tick if count else None)
+            tick = scene.tick if count else None
+            entries = gather(messages, self.location, self._on_damage, tick)
             begun, before = False, None
             for index, entry in enumerate(entries, count):
                 entry.apply(scene, self.location)

@@ -10,6 +10,7 @@ from statecast.errors import InputError
 from statecast.recording import Recording
 from statecast.recording.playback import Follower
 from statecast.recording.tally import Tally
+from statecast.storage import Location
 
 _SAME_SECONDS = 1e-6
 
@@ -53,12 +54,23 @@ def survey(recording: Recording, span: Span) -> Survey:
             steps.add(cue.seconds - last.seconds)
         first, last, frames = first or cue, cue, frames + 1
     if first is None:
-        whose = "a camera" if span.view is None else f"a camera for view {span.view}"
-        is_whole = replace(span, view=None, fps=None) == Span()
-        when = "" if is_whole else f" in that time; it lasts {recording.last.time:.2f} s"
-        raise InputError(f"no tick of {recording.location} has {whose}{when}")
+        raise InputError(_why_empty(recording.location, span))
     usual = min(max(round(1 / steps.quantile(0.5), 2), 1.0), 240.0) if steps else 30.0
     return Survey(first, frames, span.fps or usual)
+
+
+def _why_empty(location: Location, span: Span) -> str:
+    whose = "a camera" if span.view is None else f"a camera for view {span.view}"
+    if replace(span, view=None, fps=None) == Span():
+        return f"no tick of {location} has {whose}"
+    damage: list[str] = []
+    recording = Recording(location, on_damage=damage.append)
+    start, length = recording.readable_from(span.start), recording.last.time
+    if start is None and damage:
+        return f"{location} cannot be read past its damage, at {length:.2f} s"
+    if start is not None and start > span.start:
+        return f"damage hides that part of {location}; --start {start:.2f} reads what follows"
+    return f"no tick of {location} has {whose} in that time; it lasts {length:.2f} s"
 
 
 def cues(recording: Recording, span: Span) -> Iterator[Cue]:
