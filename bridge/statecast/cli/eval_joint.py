@@ -39,6 +39,8 @@ def measure(
     if referee:
         figures["with_veto"]["rejected"] = dict(referee.vetoes)
     figures["compared"] = {str(path): exam.scores(load_model(path, where)) for path in others}
+    if sheet:
+        figures["sheet"] = str(sheet)
     return figures
 
 
@@ -82,6 +84,8 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
     if "with_veto" in figures:
         listed = ", ".join(f"{k} x{n:,}" for k, n in figures["with_veto"]["rejected"].items())
         yield f"the rules rejected {listed or 'nothing'}"
+    if "sheet" in figures:
+        yield f"wrote {figures['sheet']}"
 
 
 def _share(count: Mapping[str, int]) -> str:

@@ -45,7 +45,7 @@ def referee_of(world: Path, game: file.Game, seed: int | None = None) -> Referee
 
 def whole_option(options: Mapping[str, Value], name: str, usual: int, bounds: range) -> int:
     value = options.get(name, usual)
-    if isinstance(value, bool | str) or value != int(value) or int(value) not in bounds:
+    if isinstance(value, bool | str) or not bounds[0] <= value <= bounds[-1] or value % 1:
         raise InputError(f"{name} is a whole number from {bounds[0]} to {bounds[-1]:,}")
     return int(value)
 
