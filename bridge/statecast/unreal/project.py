@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ def find_installed_project(game: Path) -> Path:
     folder = project.parent / "Plugins" / PLUGIN
     entry = _entry(_parse(project, _read(project)[1]))
     if not (folder / f"{PLUGIN}.uplugin").is_file() or (entry and not entry.get("Enabled")):
-        raise InputError(f"{game} does not have the plugin: run `statecast install {game}`")
+        command = shlex.join(["statecast", "install", str(game)])
+        raise InputError(f"{game} does not have the plugin: run `{command}`")
     if not (folder / "Binaries").is_dir():
         raise InputError(f"the plugin is not built yet: open {project} in Unreal once")
     return project
