@@ -309,3 +309,9 @@ def test_a_mistake_is_named_and_leaves_no_file(tmp_path, monkeypatch, arguments,
     with pytest.raises(StatecastError, match=cause):
         export("busy.mcap", "--frames", 5, *arguments)
     assert [path.name for path in tmp_path.iterdir()] == ["busy.mcap"]
+
+
+def test_a_manifest_that_lacks_a_field_is_called_damaged(tmp_path):
+    (tmp_path / layout.MANIFEST).write_text(json.dumps({"format": layout.VERSION}))
+    with pytest.raises(StatecastError, match=r"damaged: .* fps"):
+        DataSet(tmp_path)

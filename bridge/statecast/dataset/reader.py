@@ -17,6 +17,7 @@ from statecast.scene.who import is_meant
 from statecast.storage import Location
 
 STREAMS = ("color", *layout.MAPS)
+_FIELDS = ("fps", "frames", "categories", "actions", "clips", "lossy_color")  # Of the manifest.
 
 Row = dict[str, Any]  # Of clips.parquet.
 
@@ -36,6 +37,8 @@ class DataSet:
                 f"{folder} has data set format {found!r:.20}, and this Statecast reads format "
                 f"{layout.VERSION}; upgrade Statecast"
             )
+        if missing := [name for name in _FIELDS if name not in self.manifest]:
+            raise InputError(f"{folder} is damaged: its {layout.MANIFEST} has no {missing[0]}")
         self.fps: float = self.manifest["fps"]
         self.frames: int = self.manifest["frames"]
         self.categories: list[str] = self.manifest["categories"]  # What `semantic` indexes.
