@@ -22,7 +22,25 @@ def atomic_output(path: Path | str) -> Iterator[Path]:
 
     An unwritable path is refused on entry, before any long work is spent on it.
     """
-    path = Path(path)
+    target, partial = _begin(Path(path))
+    try:
+        yield partial
+        try:
+            partial.replace(target)
+        except OSError as error:
+            raise OutputError(path, error) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_output(path: Path) -> None:
+    """Refuses now what `atomic_output` would refuse later."""
+    _, partial = _begin(path)
+    partial.unlink()
+
+
+def _begin(path: Path) -> tuple[Path, Path]:
+    """The file that `path` stands for, and a new one beside it."""
     try:
         target = path.resolve()  # A link stays a link.
         if target.is_dir():
@@ -35,11 +53,4 @@ def atomic_output(path: Path | str) -> Iterator[Path]:
         partial.touch(exist_ok=False)
     except OSError as error:
         raise OutputError(path, error) from error
-    try:
-        yield partial
-        try:
-            partial.replace(target)
-        except OSError as error:
-            raise OutputError(path, error) from error
-    finally:
-        partial.unlink(missing_ok=True)
+    return target, partial

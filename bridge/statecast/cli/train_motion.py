@@ -3,7 +3,6 @@
 import json
 import sys
 import time
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -15,10 +14,6 @@ from statecast.errors import InputError, StatecastError
 
 _WORLDS, _MODEL, _RUN = "Worlds", "The model", "The run"
 _STEPS = 4000
-
-
-class _Stopped(Exception):
-    """Leaves the output as it was, since a finished model is worth more than half of one."""
 
 
 def motion(
@@ -80,46 +75,45 @@ def motion(
         raise StatecastError('training needs the `train` extra, as in pip install ".[train]"')
     from statecast.cli.motion_sources import recordings, takes_of
     from statecast.cli.progress import meter
-    from statecast.files import atomic_output
+    from statecast.files import atomic_output, check_output
     from statecast_neural.motion import file, labels
     from statecast_neural.motion.lessons import prepare
 
     labels.check_source(actions)
-    with suppress(_Stopped), atomic_output(output) as partial:
-        from statecast_neural.motion.training import Recipe, Training
-        from statecast_neural.torch_device import choose_device
+    check_output(output)
+    from statecast_neural.motion.training import Recipe, Training
+    from statecast_neural.torch_device import choose_device
 
-        where = choose_device(device)
-        with recordings(sources, range(seed * episodes, (seed + 1) * episodes), seconds) as files:
-            takes = [take for _, take in takes_of(files, actions)]
-        lessons = prepare(takes, actions, width, layers, history)
-        del takes
-        for each, spans in zip(lessons.model.settings.characters, lessons.spans, strict=True):
-            length = sum(end - start for start, end in spans) / file.RATE
-            told = f"{len(each.bones)} bones, {length:,.0f} s of {', '.join(each.actions)}"
-            print(f"{each.name}: {told}", file=sys.stderr, flush=True)
-        most = steps or (sys.maxsize if minutes else _STEPS)
-        training = Training(lessons, Recipe(most, minutes, batch, learning_rate, seed), where)
-        began, shown, stopped = time.process_time(), 0, False
-        marks = 100 if minutes else most
-        with meter("Training, per cent" if minutes else "Training", marks) as advance:
+    where = choose_device(device)
+    with recordings(sources, range(seed * episodes, (seed + 1) * episodes), seconds) as files:
+        takes = [take for _, take in takes_of(files, actions)]
+    lessons = prepare(takes, actions, width, layers, history)
+    del takes
+    for each, spans in zip(lessons.model.settings.characters, lessons.spans, strict=True):
+        length = sum(end - start for start, end in spans) / file.RATE
+        told = f"{len(each.bones)} bones, {length:,.0f} s of {', '.join(each.actions)}"
+        print(f"{each.name}: {told}", file=sys.stderr, flush=True)
+    most = steps or (sys.maxsize if minutes else _STEPS)
+    training = Training(lessons, Recipe(most, minutes, batch, learning_rate, seed), where)
+    began, shown, stopped = time.process_time(), 0, False
+    marks = 100 if minutes else most
+    with meter("Training, per cent" if minutes else "Training", marks) as advance:
 
-            def tell(done: float) -> None:
-                nonlocal shown
-                advance(round(done * marks) - shown)
-                shown = round(done * marks)
+        def tell(done: float) -> None:
+            nonlocal shown
+            advance(round(done * marks) - shown)
+            shown = round(done * marks)
 
-            try:
-                training.run(tell)
-            except KeyboardInterrupt:
-                if not training.step:
-                    raise
-                stopped = True
-        model = training.model()
-        if stopped and output.exists():
-            with atomic_output(output := output.with_suffix(f".stopped{output.suffix}")) as beside:
-                beside.write_bytes(file.encode(model))
-            raise _Stopped
+        try:
+            training.run(tell)
+        except KeyboardInterrupt:
+            if not training.step:
+                raise
+            stopped = True
+    model = training.model()
+    if stopped and output.exists():  # A finished model is worth more than half of one.
+        output = output.with_suffix(f".stopped{output.suffix}")
+    with atomic_output(output) as partial:
         partial.write_bytes(file.encode(model))
     figures = {
         "output": str(output),
