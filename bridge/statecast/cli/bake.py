@@ -101,9 +101,7 @@ def bake(
     width, height = parse_size(size)
     deadline, options = started + 60 * minutes, model_options.renderer_options(option, prompt)
     painting = device if teacher == "diffusion" else None
-    choice = ModelChoice(
-        model, tuple(control or ()), tuple(controlnet or ()), vae, painting, allow_pickle
-    )
+    choice = model_options.model_choice(model, control, controlnet, vae, painting, allow_pickle)
     if teacher == "engine" and (options or choice != ModelChoice()):
         raise InputError("--prompt, --model and their like need --teacher diffusion")
     job = Job(

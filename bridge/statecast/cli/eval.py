@@ -86,7 +86,7 @@ def evaluate(
     allow_pickle: model_options.AllowPickle = False,
 ) -> None:
     """Measure a renderer on a recording, or on generated fights whose state is known."""
-    from statecast.render.contract import ModelChoice, RendererConfig
+    from statecast.render.contract import RendererConfig
 
     if motion or joint:
         if not recording or (motion and joint) or combat or against or teacher or judge:
@@ -111,8 +111,7 @@ def evaluate(
         raise InputError("--judge-model needs --judge URL")
     if not all(map(find_spec, ("torch", "scipy", "skimage", "flip_evaluator"))):
         raise StatecastError('measuring needs the `eval` extra, as in pip install ".[eval]"')
-    controls, nets = tuple(control or ()), tuple(controlnet or ())
-    choice = ModelChoice(model, controls, nets, vae, device, allow_pickle)
+    choice = model_options.model_choice(model, control, controlnet, vae, device, allow_pickle)
     model_options.refuse_unused([renderer], prompt, choice)
     config = RendererConfig(look, model_options.renderer_options(option, prompt), choice)
     if recording:

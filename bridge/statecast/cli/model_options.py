@@ -1,6 +1,7 @@
 """The options that choose a diffusion model, which several commands share."""
 
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -68,6 +69,21 @@ AllowPickle = Annotated[
         "--allow-pickle", rich_help_panel=PANEL, help="Load .bin weights too. They can run code."
     ),
 ]
+
+
+def model_choice(
+    model: str | None,
+    control: Iterable[str] | None,
+    controlnet: Iterable[str] | None,
+    vae: str | None,
+    device: str | None,
+    allow_pickle: bool,
+    reference: Path | None = None,
+) -> "ModelChoice":
+    from statecast.render.contract import ModelChoice
+
+    controls, nets = tuple(control or ()), tuple(controlnet or ())
+    return ModelChoice(model, controls, nets, vae, device, allow_pickle, reference)
 
 
 def renderer_options(

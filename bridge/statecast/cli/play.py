@@ -102,7 +102,6 @@ def play(
     from statecast.godot.launch import find_godot, parse_size
     from statecast.godot.playing import PlayOptions, play_game
     from statecast.godot.project import find_installed_project
-    from statecast.render.contract import ModelChoice
     from statecast.render.registry import Catalog
     from statecast.unreal import launch as unreal
     from statecast.unreal.project import is_unreal
@@ -136,9 +135,7 @@ def play(
         raise InputError("name a game or a world program, or a joint model: --model X.safetensors")
     _refuse("a joint model, with --model X.safetensors", strategy=strategy)
     names = [renderer, "maps"]  # A game's debug key asks for the maps.
-    choice = ModelChoice(
-        model, tuple(control or ()), tuple(controlnet or ()), vae, device, allow_pickle
-    )
+    choice = model_options.model_choice(model, control, controlnet, vae, device, allow_pickle)
     model_options.refuse_unused(names, prompt, choice)
     defaults = model_options.renderer_options(
         option, prompt, quality=quality, target_fps=target_fps

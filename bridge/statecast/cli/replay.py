@@ -1,5 +1,6 @@
 """`statecast replay`"""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -110,12 +111,10 @@ def replay(
     ] = False,
 ) -> None:
     """Render a recording again: to a video, a GIF or numbered images."""
-    import math
-
     from statecast.cli.progress import meter
     from statecast.godot.launch import parse_size
     from statecast.recording import Recording
-    from statecast.render.contract import ModelChoice, RendererConfig
+    from statecast.render.contract import RendererConfig
     from statecast.render.painter import refuse_unknown_options
     from statecast.replay.edits import Edits
     from statecast.replay.job import run_replay
@@ -124,14 +123,14 @@ def replay(
     from statecast.replay.timeline import Span
     from statecast.workers import Workers
 
-    controls, nets, named = tuple(control or ()), tuple(controlnet or ()), renderer or ["look"]
-    choice = ModelChoice(
-        model, controls, nets, vae, device, allow_pickle, reference and reference.absolute()
+    named, reference = renderer or ["look"], reference and reference.absolute()
+    choice = model_options.model_choice(
+        model, control, controlnet, vae, device, allow_pickle, reference
     )
     used = replace(choice, controls=()) if control_videos else choice
     model_options.refuse_unused([text.partition(":")[0] for text in named], prompt, used)
     options = model_options.renderer_options(option, prompt, quality=quality)
-    names = _control_names(controls) if control_videos else []
+    names = _control_names(choice.controls) if control_videos else []
     pool, target = Workers(workers, ray, ray_gpus), Output.of(output)
     painters = _painters(named, look or [], RendererConfig(None, options, choice))
     whole = plan_replay(

@@ -67,14 +67,11 @@ def serve(
     allow_pickle: model_options.AllowPickle = False,
 ) -> None:
     """Draw frames for the games that connect."""
-    from statecast.render.contract import ModelChoice
     from statecast.render.registry import Catalog
     from statecast.service import Service
 
     names = [*(renderer or ["look"]), "maps"]  # A game's debug key asks for the maps.
-    choice = ModelChoice(
-        model, tuple(control or ()), tuple(controlnet or ()), vae, device, allow_pickle
-    )
+    choice = model_options.model_choice(model, control, controlnet, vae, device, allow_pickle)
     model_options.refuse_unused(names, prompt, choice)
     catalog = Catalog.load(
         names,
