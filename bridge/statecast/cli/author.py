@@ -1,6 +1,5 @@
 """`statecast author`"""
 
-import importlib.util
 import os
 import sys
 from enum import StrEnum
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from statecast.errors import InputError, StatecastError
+from statecast import extras
+from statecast.errors import InputError
 
 if TYPE_CHECKING:
     from statecast.chat.contract import Chat
@@ -122,7 +122,7 @@ def author(
             "--model HuggingFaceTB/SmolLM2-1.7B-Instruct"
         )
     if image or not endpoint:
-        _require_extra()
+        extras.require("author", "a local model or --image", *_NEEDED)
     original = filing.Original.read(edit) if edit else None
     photo = read_photo(image) if image else None
     filing.check_output(output, edit, image)
@@ -182,11 +182,3 @@ def _setting(photo: "Photo", detector: str, device: str | None) -> "Setting":
     found = ", ".join(f"{count} {name}" for name, count in counts.items())
     _tell(f"found {found or 'nothing that the detector knows; the picture is only the reference'}")
     return setting
-
-
-def _require_extra() -> None:
-    if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
-        raise StatecastError(
-            f"a local model or --image needs {', '.join(missing)}: install Statecast with its "
-            '`author` extra, as in pip install ".[author]"'
-        )

@@ -1,7 +1,6 @@
 """`statecast bake`"""
 
 import dataclasses
-import importlib.util
 import json
 import math
 import sys
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from statecast import extras
 from statecast.cli import model_options
 from statecast.errors import InputError, StatecastError
 
@@ -92,7 +92,7 @@ def bake(
     started = time.monotonic()
     if not _SHORTEST_MINUTES <= minutes < math.inf:
         raise InputError(f"--minutes must be at least {_SHORTEST_MINUTES}, not {minutes:g}")
-    _require("torch", "scipy", "onnx")
+    extras.require("train", "baking", "torch", "scipy", "onnx")
     from statecast.godot.launch import parse_size
     from statecast.render.contract import ModelChoice
     from statecast_neural.bake.job import Job, run, sort_sources
@@ -146,14 +146,6 @@ def bake(
         print("few pictures showed the whole scene: more --minutes would give a better look")
 
 
-def _require(*packages: str) -> None:
-    if missing := [name for name in packages if not importlib.util.find_spec(name)]:
-        raise StatecastError(
-            f"baking needs {', '.join(missing)}: install Statecast with its `train` extra, as in "
-            'pip install ".[train]"'
-        )
-
-
 def _bake_traced(job: "Job", *, restyled: bool) -> "Report | None":
     """None if the sources are a game or recordings."""
     from statecast_neural.assets.listing import asset_files
@@ -172,7 +164,7 @@ def _bake_traced(job: "Job", *, restyled: bool) -> "Report | None":
     files = [path for folder in folders for path in folder]
     if job.output.resolve() in {path.resolve() for path in files}:
         raise InputError(f"{job.output} would be overwritten: give each file its own name")
-    _require("mitsuba", "open3d", "trimesh")
+    extras.require("train", "baking", "mitsuba", "open3d", "trimesh")
     from statecast_neural.tracing.job import bake_assets, bake_built_in
 
     rest = job.output, job.deadline, (job.width, job.height), job.listener

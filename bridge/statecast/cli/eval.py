@@ -1,14 +1,14 @@
 """`statecast eval`"""
 
 import json
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from statecast import extras
 from statecast.cli import model_options
-from statecast.errors import InputError, StatecastError
+from statecast.errors import InputError
 
 _COMBAT, _DYNAMICS = "Combat", "Learned dynamics"
 
@@ -109,8 +109,7 @@ def evaluate(
         raise InputError("--teacher and --judge go with --combat, and --against with a recording")
     if judge_model and not judge:
         raise InputError("--judge-model needs --judge URL")
-    if not all(map(find_spec, ("torch", "scipy", "skimage", "flip_evaluator"))):
-        raise StatecastError('measuring needs the `eval` extra, as in pip install ".[eval]"')
+    extras.require("eval", "measuring", "torch", "scipy", "skimage", "flip_evaluator")
     choice = model_options.model_choice(model, control, controlnet, vae, device, allow_pickle)
     model_options.refuse_unused([renderer], prompt, choice)
     config = RendererConfig(look, model_options.renderer_options(option, prompt), choice)

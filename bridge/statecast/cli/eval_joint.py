@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from statecast import extras
 from statecast.cli.play_joint import passes_in, referee_of, whole_option
 from statecast.cli.progress import meter
-from statecast.cli.train_joint import require_extra
 from statecast.dataset import DataSet
 from statecast.errors import InputError
 from statecast.scene.snapshot import Value
@@ -18,7 +18,7 @@ _OPTIONS = ("split", "clips", "seed", "world", "compare", "sheet")
 def measure(
     model: Path, source: Path, options: Mapping[str, Value], device: str | None
 ) -> dict[str, Any]:
-    require_extra()
+    extras.require("train", "a joint model", "torch")
     others = [Path(name) for name in str(options.get("compare", "")).split(",") if name]
     game, *_ = (file.read_settings(path).game for path in (model, *others))
     data, passes = DataSet(source), passes_in(options, _OPTIONS)

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from statecast import extras
 from statecast.arrays import U8
 from statecast.cli.progress import counted
-from statecast.cli.train_joint import require_extra
 from statecast.errors import InputError
 from statecast.godot.playing import PlayOptions
 from statecast.media.pictures import fitted
@@ -71,7 +71,7 @@ def play_joint(
 ) -> None:
     game, seed = file.read_settings(path).game, (options.seed or 0) % 2**62
     referee = referee_of(world, game, seed) if world else None
-    require_extra()
+    extras.require("train", "a joint model", "torch")
     from statecast.media.window import NoDisplayError, Window
     from statecast_neural.joint import playing
     from statecast_neural.joint.network import load_model

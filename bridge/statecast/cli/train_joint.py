@@ -2,21 +2,15 @@
 
 import json
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from statecast import extras
 from statecast.cli import model_options
-from statecast.errors import StatecastError
 
 _GAME, _MODEL, _RUN = "The game", "The model", "The run"
-
-
-def require_extra() -> None:
-    if not find_spec("torch"):
-        raise StatecastError('a joint model needs the `train` extra, as in pip install ".[train]"')
 
 
 def _count(panel: str, words: str | None, least: int = 1, most: int | None = None) -> Any:
@@ -90,7 +84,7 @@ def joint(
     from statecast.cli.progress import meter
     from statecast_neural.joint.recipe import Recipe, check
 
-    require_extra()
+    extras.require("train", "a joint model", "torch")
     recipe = Recipe(
         data,
         output,

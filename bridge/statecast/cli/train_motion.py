@@ -3,14 +3,14 @@
 import json
 import sys
 import time
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from statecast import extras
 from statecast.cli import model_options
-from statecast.errors import InputError, StatecastError
+from statecast.errors import InputError
 
 _WORLDS, _MODEL, _RUN = "Worlds", "The model", "The run"
 _STEPS = 4000
@@ -71,8 +71,7 @@ def motion(
         raise InputError(f"--minutes takes a positive number, not {minutes:g}")
     if output.exists() and any(Path(each).exists() and output.samefile(each) for each in sources):
         raise InputError(f"{output} is to be learned from; write to another file")
-    if not find_spec("torch"):
-        raise StatecastError('training needs the `train` extra, as in pip install ".[train]"')
+    extras.require("train", "training", "torch")
     from statecast.cli.motion_sources import recordings, takes_of
     from statecast.cli.progress import meter
     from statecast.files import atomic_output, check_output

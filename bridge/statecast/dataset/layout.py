@@ -1,10 +1,8 @@
 """What a data set's files are called and what they hold."""
 
-import importlib.util
-
 import numpy as np
 
-from statecast.errors import StatecastError
+from statecast import extras
 
 VERSION = 1
 MANIFEST = "dataset.json"  # Written last: a folder without it is unfinished.
@@ -28,8 +26,4 @@ def color_file(lossy: bool) -> str:
 
 
 def require_pyarrow() -> None:
-    if not importlib.util.find_spec("pyarrow"):
-        raise StatecastError(
-            "data sets need pyarrow: install Statecast with its `export` extra, as in "
-            'pip install ".[export]"'
-        )
+    extras.require("export", "a data set", "pyarrow")
