@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from statecast.cli import speed_options, worker_options
+from statecast.cli import model_options, speed_options, worker_options
 from statecast.cli.author import KEY_VARIABLE, key_in
+from statecast.cli.sources import WORLD_SUFFIXES, files_of
 from statecast.errors import InputError
+from statecast.storage import Location
 
 if TYPE_CHECKING:
     from statecast.chat.contract import Chat
-    from statecast.storage import Location
     from statecast_engine.playing.episodes import Episode
 
 _WORLDS, _CAPTIONS = "Worlds", "Semantic captions"
-_WORLD_SUFFIXES = (".yaml", ".yml", ".json")
 _WORLD_SIZE = (640, 360)
 
 
@@ -124,7 +124,6 @@ def export(
     from statecast.dataset.layout import require_pyarrow
 
     require_pyarrow()
-    from statecast.cli.model_options import renderer_options
     from statecast.cli.progress import meter
     from statecast.dataset.export import Export
     from statecast.dataset.labels import parse_labels
@@ -132,10 +131,9 @@ def export(
     from statecast.godot.launch import parse_size
     from statecast.render.contract import RendererConfig
     from statecast.render.painter import Painter, refuse_unknown_options
-    from statecast.storage import Location
     from statecast.workers import Workers
 
-    options = renderer_options(option, None, quality=quality)
+    options = model_options.renderer_options(option, None, quality=quality)
     if renderer == "engine" and (look or options):
         raise InputError("the engine's pictures take no --look, --option or --quality")
     pictured = renderer == "engine" if renderer or look or options else None
@@ -145,12 +143,10 @@ def export(
     painter = Painter.of(name, look, RendererConfig(None, options))
     if pictured is False:
         refuse_unknown_options([painter])
-    pixels, chat = (
-        None if size is None else parse_size(size),
-        _chat(describe, endpoint, model, key_env),
-    )
-    files = [file for source in sources for file in _files(Location.of(source))]
-    worlds = [file for file in files if file.suffix in _WORLD_SUFFIXES]
+    pixels = None if size is None else parse_size(size)
+    chat = _chat(describe, endpoint, model, key_env)
+    files = [file for source in sources for file in files_of(Location.of(source))]
+    worlds = [file for file in files if file.suffix in WORLD_SUFFIXES]
     if (policy or tick_rate) and not worlds:
         raise InputError(f"{'--policy' if policy else '--tick-rate'} is for a world program")
     seeds = range(seed * episodes, (seed + 1) * episodes)
@@ -185,15 +181,6 @@ def _game(episode: "Episode") -> dict[str, Any]:
     return described(Program(episode.text, episode.source))
 
 
-def _files(source: "Location") -> list["Location"]:
-    if not source.is_folder():
-        return [source]
-    found = [f for f in source.children() if f.suffix == ".mcap" and not f.name.startswith(".")]
-    if not found:
-        raise InputError(f"{source} has no .mcap file in it")
-    return found
-
-
 def _chat(describe: bool, url: str | None, model: str | None, key_env: str) -> "Chat | None":
     from statecast.chat.endpoint import Endpoint
 
@@ -205,7 +192,7 @@ def _chat(describe: bool, url: str | None, model: str | None, key_env: str) -> "
 
 
 def _episodes(
-    worlds: Sequence["Location"],
+    worlds: Sequence[Location],
     seeds: range,
     seconds: float,
     size: tuple[int, int],

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from statecast.cli.progress import counted
+from statecast.cli.sources import WORLD_SUFFIXES, files_of
 from statecast.errors import InputError
 from statecast.storage import Location
 from statecast_neural.motion.file import RATE
 from statecast_neural.motion.labels import check_source
 from statecast_neural.motion.takes import SHORTEST, Take, read_takes
 
-_WORLD_SUFFIXES = (".yaml", ".yml", ".json")
 _SIZE = (960, 540)
 
 
@@ -22,17 +22,12 @@ def recordings(sources: Sequence[str], seeds: range, seconds: float) -> Iterator
     if not 2 < seconds <= 86_400:
         raise InputError(f"an episode lasts from 2 to 86,400 seconds, not {seconds:g}")
     with tempfile.TemporaryDirectory(prefix="statecast-") as scratch:
-        found = []
+        found: list[Location] = []
         for number, source in enumerate(map(Location.of, sources)):
-            if source.is_folder():
-                inside = [f for f in source.children() if f.suffix == ".mcap" and f.name[0] != "."]
-                if not inside:
-                    raise InputError(f"{source} has no .mcap file in it")
-                found += inside
-            elif source.suffix.lower() in _WORLD_SUFFIXES:
+            if source.suffix in WORLD_SUFFIXES and not source.is_folder():
                 found += _played(source, seeds, seconds, Path(scratch) / str(number))
             else:
-                found.append(source)
+                found += files_of(source)
         yield found
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from statecast.cli import model_options, speed_options
+from statecast.cli.sources import WORLD_SUFFIXES
 from statecast.errors import InputError
 
 
@@ -175,7 +176,7 @@ def _stamp(path: Path | None) -> tuple[int, int] | None:
 def _is_world(path: Path) -> bool:
     if path.is_file():
         return path.name.lower() != "project.godot"
-    return not path.is_dir() and path.suffix.lower() in (".yaml", ".yml", ".json", ".save")
+    return not path.is_dir() and path.suffix.lower() in (*WORLD_SUFFIXES, ".save")
 
 
 def _refuse(meant_for: str, **flags: object) -> None:
