@@ -1,9 +1,8 @@
 """`statecast author`"""
 
 import os
-import sys
+from collections import Counter
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
 _PANEL = "Model"
 KEY_VARIABLE = "STATECAST_API_KEY"
 _NEEDED = ("torch", "transformers", "diffusers", "llguidance")
-
-_tell = partial(print, file=sys.stderr, flush=True)
 
 
 class GrammarFlag(StrEnum):
@@ -106,7 +103,7 @@ def author(
 ) -> None:
     """Have a language model write a world program, or change one."""
     from statecast.chat.replies import printable
-    from statecast.cli.progress import with_signs_of_life
+    from statecast.cli.progress import tell, with_signs_of_life
     from statecast.media.pictures import read_photo
     from statecast_engine.authoring import filing
     from statecast_engine.authoring.author import Author, request_text
@@ -137,7 +134,7 @@ def author(
             endpoint, model, key=key, timeout=timeout, max_tokens=max_tokens, needs_sight=False
         )
     else:
-        _tell(f"loading {model}")
+        tell(f"loading {model}")
         from statecast_neural.pretrained.chat import LocalChat
 
         chat = LocalChat(str(model), device, seed=seed, max_tokens=max_tokens)
@@ -145,7 +142,7 @@ def author(
         with_signs_of_life(chat, "waiting for the model"),
         [grammar.value] if grammar else grammars,
         tries,
-        _tell,
+        tell,
     )
     if original:
         authored = writer.edit(original.text, description)
@@ -157,7 +154,7 @@ def author(
         authored = writer.write(description, setting, reference, seed)
         text = authored.text
     for warning in authored.warnings:
-        _tell(printable(warning.describe(str(output)), 1000))
+        tell(printable(warning.describe(str(output)), 1000))
     if backup := filing.write_keeping(output, text):
         print(f"kept the old file as {backup}")
     print(f"wrote {output}")
@@ -171,14 +168,14 @@ def key_in(variable: str) -> str:
 
 
 def _setting(photo: "Photo", detector: str, device: str | None) -> "Setting":
-    from collections import Counter
+    from statecast.cli.progress import tell
 
-    _tell(f"looking at the picture with {detector}")
+    tell(f"looking at the picture with {detector}")
     from statecast_engine.authoring.lifting import lift
     from statecast_neural.pretrained.detector import Detector
 
     setting = lift(photo, Detector(detector, device)(photo.rgb))
     counts = Counter(thing.name for thing in setting.things)
     found = ", ".join(f"{count} {name}" for name, count in counts.items())
-    _tell(f"found {found or 'nothing that the detector knows; the picture is only the reference'}")
+    tell(f"found {found or 'nothing that the detector knows; the picture is only the reference'}")
     return setting

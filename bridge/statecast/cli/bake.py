@@ -117,22 +117,26 @@ def bake(
         listener=_print_progress if progress_json else None,
         device=device,
     )
-    if traced := _bake_traced(job, restyled=teacher != "engine"):
-        _print_traced(traced, time.monotonic() - started, as_json=as_json)
-        return
+    traced = _bake_traced(job, restyled=teacher != "engine")
     if teacher != "engine":
         sort_sources(job)  # A mistake in them is told before a model loads.
         job = dataclasses.replace(job, teacher=find_teacher(teacher, options, choice, deadline))
         if time.monotonic() > (started + deadline) / 2:
             raise StatecastError("loading the teacher took half of --minutes: run it again")
-    report = run(job)
+    report = traced or run(job)
     seconds = time.monotonic() - started
     if as_json:
         print(json.dumps({**dataclasses.asdict(report), "seconds": seconds}, default=str))
-        return
-    megabytes = output.stat().st_size / 1e6
+    elif traced:
+        _print_traced(report, seconds)
+    else:
+        _print_surveyed(report, seconds, update=update)
+
+
+def _print_surveyed(report: "Report", seconds: float, *, update: bool) -> None:
+    megabytes = report.look.stat().st_size / 1e6
     kinds = f"{report.kinds} kinds" + (f" ({report.new_kinds} new or changed)" if update else "")
-    print(f"wrote {output}: {kinds}, {megabytes:.1f} MB, in {seconds / 60:.1f} minutes")
+    print(f"wrote {report.look}: {kinds}, {megabytes:.1f} MB, in {seconds / 60:.1f} minutes")
     if report.rounds:
         rounds = f"{report.rounds} round" + "s" * (report.rounds > 1)
         print(f"the teacher painted {report.painted} pictures, in {rounds}")
@@ -171,10 +175,7 @@ def _bake_traced(job: "Job", *, restyled: bool) -> "Report | None":
     return bake_built_in(*rest) if built_in else bake_assets(files, *rest)
 
 
-def _print_traced(report: "Report", seconds: float, *, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps({**dataclasses.asdict(report), "seconds": seconds}, default=str))
-        return
+def _print_traced(report: "Report", seconds: float) -> None:
     models = f"{report.kinds} model" + "s" * (report.kinds > 1)
     megabytes = report.look.stat().st_size / 1e6
     print(f"wrote {report.look}: {models}, {megabytes:.1f} MB, in {seconds / 60:.1f} minutes")

@@ -1,7 +1,6 @@
 """The half of `statecast play` in which a joint model takes the engine's place."""
 
 import math
-import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext, suppress
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from statecast import extras
 from statecast.arrays import U8
-from statecast.cli.progress import counted
+from statecast.cli.play_world import ENDING_SECONDS, LONGEST_SECONDS, open_window
+from statecast.cli.progress import counted, tell
 from statecast.errors import InputError
 from statecast.godot.playing import PlayOptions
 from statecast.media.pictures import fitted
@@ -30,11 +30,7 @@ if TYPE_CHECKING:
 Policy = Callable[["Match"], Collection[str]]
 
 _WIDTH = 896  # Of the window or video, unless the model's own is more.
-_LONGEST_SECONDS = 30  # Of a video without --ticks.
-_ENDING_SECONDS = 1.5
 _MOST_PASSES = 100
-
-_tell = partial(print, file=sys.stderr, flush=True)
 
 
 def referee_of(world: Path, game: file.Game, seed: int | None = None) -> Referee:
@@ -72,7 +68,6 @@ def play_joint(
     game, seed = file.read_settings(path).game, (options.seed or 0) % 2**62
     referee = referee_of(world, game, seed) if world else None
     extras.require("train", "a joint model", "torch")
-    from statecast.media.window import NoDisplayError, Window
     from statecast_neural.joint import playing
     from statecast_neural.joint.network import load_model
     from statecast_neural.torch_device import choose_device
@@ -87,16 +82,13 @@ def play_joint(
     veto = referee.review if referee else None
     begin = partial(playing.Match, model, strategy, veto=veto, passes=passes, seed=seed)
     if strategy:
-        _tell(f"the opponent's strategy: {strategy}")
+        tell(f"the opponent's strategy: {strategy}")
     if options.lockstep:
         count = _film(match := begin(), policy, options, size)
         print(f"drew {count:,} frames")
     else:
-        try:
-            window = Window(f"Statecast: {game.name}, by {path.name}", *size)
-        except NoDisplayError as error:
-            raise InputError(f"{error}; give -o X.mp4 to play it into a video") from None
-        _tell(f"playing in a window with the keys {' '.join(playing.key_names(game))}; Esc stops")
+        window = open_window(f"Statecast: {game.name}, by {path.name}", size)
+        tell(f"playing in a window with the keys {' '.join(playing.key_names(game))}; Esc stops")
         with window:
             match = _in_window(window, begin, policy, size)
     print(", ".join(f"{game.channels[c]} {_shown(match, game.channels[c])}" for c in game.shown))
@@ -140,7 +132,7 @@ def _shown(match: "Match", name: str) -> str:
 def _film(match: "Match", policy: Policy, options: PlayOptions, size: tuple[int, int]) -> int:
     """Without --ticks, until just after the end. Ctrl-C keeps what is drawn."""
     fps, count = match.game.fps, 0
-    most = options.ticks or math.ceil(_LONGEST_SECONDS * fps)
+    most = options.ticks or math.ceil(LONGEST_SECONDS * fps)
     writer = VideoWriter(options.video, fps) if options.video else nullcontext()
     with writer as video, suppress(KeyboardInterrupt):
         for number in counted(range(most), "Drawing", most):
@@ -149,7 +141,7 @@ def _film(match: "Match", policy: Policy, options: PlayOptions, size: tuple[int,
             if video:
                 video.write(picture(match, size))
             count += 1
-            if not options.ticks and number - match.frame >= _ENDING_SECONDS * fps:
+            if not options.ticks and number - match.frame >= ENDING_SECONDS * fps:
                 break
     return count
 

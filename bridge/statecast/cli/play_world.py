@@ -3,14 +3,13 @@
 import itertools
 import logging
 import secrets
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from statecast.cli.progress import counted
+from statecast.cli.progress import counted, tell
 from statecast.client import Client
 from statecast.errors import InputError
 from statecast.files import atomic_output
@@ -26,6 +25,9 @@ from statecast_engine.running.failures import RuleError
 from statecast_engine.running.saves import is_save
 from statecast_engine.running.world import World
 
+if TYPE_CHECKING:
+    from statecast.media.window import Window
+
 SIZE = (960, 540)
 PICTURES: Pictures = {
     "Finished frame": ("", {}),
@@ -35,11 +37,9 @@ PICTURES: Pictures = {
         for name in ("identity", "semantic", "direction", "depth")
     },
 }
-_LONGEST_SECONDS = 30  # Of a video without --ticks.
-_ENDING_SECONDS = 1.5
+LONGEST_SECONDS = 30  # Of a video without --ticks.
+ENDING_SECONDS = 1.5
 _TIMEOUT_SECONDS = 3600.0  # A diffusion model on a CPU takes minutes a frame.
-
-_tell = partial(print, file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -61,6 +61,15 @@ def screen_of(
         yield Screen(world, client, size, cameras)
 
 
+def open_window(title: str, size: tuple[int, int]) -> "Window":
+    from statecast.media.window import NoDisplayError, Window
+
+    try:
+        return Window(title, *size)
+    except NoDisplayError as error:
+        raise InputError(f"{error}; give -o X.mp4 to play it into a video") from None
+
+
 def play_world(
     path: Path,
     load: Callable[[ModelChoice], Catalog],
@@ -70,8 +79,6 @@ def play_world(
     cameras: Sequence[str],
     save: Path | None,
 ) -> None:
-    from statecast.media.window import NoDisplayError, Window
-
     world, size = World.load(path, seed=options.seed), options.size or SIZE
     policy = find_policy(policy_name or "auto", world.program)
     for output in filter(None, (options.video, options.record, save)):
@@ -82,17 +89,14 @@ def play_world(
     failure = None
     with ExitStack() as stack:
         saving = stack.enter_context(atomic_output(save)) if save else None
-        try:
-            title = f"Statecast: {world.program.document.name}"
-            window = None if options.lockstep else stack.enter_context(Window(title, *size))
-        except NoDisplayError as error:
-            raise InputError(f"{error}; give -o X.mp4 to play it into a video") from None
+        title = f"Statecast: {world.program.document.name}"
+        window = None if options.lockstep else stack.enter_context(open_window(title, size))
         screen = stack.enter_context(screen_of(world, load(choice), size, cameras, options.record))
         if window:
-            _tell("playing in a window; Tab switches the picture, and Esc stops")
+            tell("playing in a window; Tab switches the picture, and Esc stops")
             source, bot = None if is_save(path) else path, policy if policy_name else None
             with suppress(KeyboardInterrupt):
-                Session(screen, window, PICTURES, bot, source, _tell).run()
+                Session(screen, window, PICTURES, bot, source, tell).run()
         else:
             count, failure = film(screen, policy, options.ticks, options.video)
             print(f"drew {count:,} frames")
@@ -114,14 +118,14 @@ def film(
 ) -> tuple[int, RuleError | None]:
     """Without `ticks`, until just after the end. Ctrl-C or a failing rule keeps what is drawn."""
     rate, count = screen.world.program.document.physics.rate, 0
-    most, linger = ticks or _LONGEST_SECONDS * rate, itertools.count()
+    most, linger = ticks or LONGEST_SECONDS * rate, itertools.count()
     with VideoWriter(output, rate) if output else nullcontext() as video:
         try:
-            for picture in counted(frames(screen, policy, most, _tell), "Drawing", most):
+            for picture in counted(frames(screen, policy, most, tell), "Drawing", most):
                 if video:
                     video.write(picture)
                 count += 1
-                if not ticks and screen.world.outcome and next(linger) > _ENDING_SECONDS * rate:
+                if not ticks and screen.world.outcome and next(linger) > ENDING_SECONDS * rate:
                     break
         except KeyboardInterrupt:
             pass

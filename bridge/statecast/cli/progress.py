@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 from rich.console import Console
-from rich.progress import Progress, track
+from rich.progress import Progress
 
 _LOG_SECONDS = 10.0
 
@@ -16,17 +16,15 @@ Item = TypeVar("Item")
 Arguments = ParamSpec("Arguments")
 
 
+def tell(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
 def counted(items: Iterable[Item], verb: str, total: int) -> Iterator[Item]:
-    console = Console(stderr=True)
-    if console.is_terminal:
-        yield from track(items, verb, total, console=console)
-        return
-    logged = time.monotonic()
-    for count, item in enumerate(items, start=1):
-        yield item
-        if count == total or time.monotonic() - logged >= _LOG_SECONDS:
-            logged = time.monotonic()
-            print(f"{verb}: {count:,} of {total:,}", file=sys.stderr, flush=True)
+    with meter(verb, total) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 @contextmanager
@@ -44,7 +42,7 @@ def meter(verb: str, total: int) -> Iterator[Callable[[int], None]]:
         count += step
         if step and (count == total or time.monotonic() - logged >= _LOG_SECONDS):
             logged = time.monotonic()
-            print(f"{verb}: {count:,} of {total:,}", file=sys.stderr, flush=True)
+            tell(f"{verb}: {count:,} of {total:,}")
 
     yield advance
 
@@ -55,11 +53,11 @@ def with_signs_of_life(work: Callable[Arguments, Item], doing: str) -> Callable[
     def watched(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Item:
         done, start = threading.Event(), time.monotonic()
 
-        def tell() -> None:
+        def beat() -> None:
             while not done.wait(2 * _LOG_SECONDS):
-                print(f"{doing}: {time.monotonic() - start:.0f} s", file=sys.stderr, flush=True)
+                tell(f"{doing}: {time.monotonic() - start:.0f} s")
 
-        threading.Thread(target=tell, daemon=True).start()
+        threading.Thread(target=beat, daemon=True).start()
         try:
             return work(*arguments, **keywords)
         finally:
