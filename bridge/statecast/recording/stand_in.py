@@ -22,30 +22,15 @@ def looped(updates: Sequence[wire_pb2.Update], fps: float) -> Iterator[wire_pb2.
         yield update
 
 
-def send_updates(
-    endpoint: str, updates: Iterable[wire_pb2.Update], *, real_time: bool = False
-) -> Generator[Frame, None, None]:
-    """Sends every update, each with one view, and gives the frames that come back.
-
-    In `real_time` an update waits until its time has come, and one that is late is sent without an
-    order to draw it. A slow renderer then lowers the frame rate, not the speed of the game.
-    """
+def send_updates(endpoint: str, updates: Iterable[wire_pb2.Update]) -> Generator[Frame, None, None]:
+    """Sends every update, each with one view, and gives the frames that come back."""
     with closing(Connection(Endpoint.parse(endpoint))) as connection:
         hello = wire_pb2.Hello(protocol=codec.PROTOCOL, adapter="a recording")
         connection.greet(hello, None, _ANSWER_SECONDS)
-        epoch = None  # When the updates' time was zero. The first frame may be slow, and sets it.
-        for update, following in itertools.pairwise(itertools.chain(updates, [None])):
-            assert update is not None
-            draw = True
-            if real_time and epoch is not None:
-                time.sleep(max(epoch + update.time - time.monotonic(), 0.0))
-                draw = following is None or time.monotonic() < epoch + following.time
-            update.views[0].draw = draw
+        for update in updates:
+            update.views[0].draw = True
             connection.send(wire_pb2.ClientMessage(update=update))
-            if draw:
-                yield _receive_frame(connection)
-            if epoch is None:
-                epoch = time.monotonic() - update.time
+            yield _receive_frame(connection)
 
 
 def _receive_frame(connection: Connection) -> Frame:
