@@ -28,9 +28,8 @@ from statecast.scene.snapshot import Event
 from statecast.storage import Location
 
 ROW = "clip.json"
-_SUMMED = (
-    "mouse/"  # Motion adds up over the ticks of a frame. Of other input, the strongest counts.
-)
+# Motion adds up over the ticks of a frame. Of other input, the strongest counts.
+_SUMMED = "mouse/"
 
 
 @dataclass(frozen=True)
@@ -141,9 +140,10 @@ def _drawn(
     pick: Pick, style: Style, moments: Iterable[tuple[Moment, Step]]
 ) -> Iterator[tuple[Step, Frame]]:
     steps = [step for _, step in moments]
-    for number, step in enumerate(steps if style.size else ()):
-        camera = step.shot.camera.reframed(*(style.size or ()))
-        steps[number] = replace(step, shot=replace(step.shot, camera=camera))
+    if style.size:
+        for number, step in enumerate(steps):
+            camera = step.shot.camera.reframed(*style.size)
+            steps[number] = replace(step, shot=replace(step.shot, camera=camera))
     shots = ((replace(step.shot), False) for step in steps)
     frames = (frame for frame, _ in draw_shots(shots, style.painter.open_stream()))
     for step in steps:

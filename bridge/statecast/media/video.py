@@ -20,7 +20,7 @@ from statecast.files import OutputError, atomic_output
 from statecast.media.pictures import fitted
 
 _CLOCK = 90_000  # Timestamps a second; every usual frame rate divides it.
-_LONGEST_FRAME = 3600.0  # Seconds. MP4 holds a frame's duration in 32 bits.
+LONGEST_FRAME = 3600.0  # Seconds. MP4 holds a frame's duration in 32 bits.
 _BT709, _SRGB_TRANSFER = 1, 13  # Code points of ITU-T H.273.
 
 
@@ -131,7 +131,7 @@ class VideoWriter:
     def _advance(self, time: float) -> int:
         step, self._last_time = time - self._last_time, time
         if self.frames:
-            self._seconds += min(step, _LONGEST_FRAME) if step > 0 else 1 / self._fps
+            self._seconds += min(step, LONGEST_FRAME) if step > 0 else 1 / self._fps
         self._pts = max(round(self._seconds * _CLOCK), self._pts + 1)
         return self._pts
 

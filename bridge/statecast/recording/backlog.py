@@ -1,7 +1,6 @@
 """The thread that does a recorder's writing, and the work that waits for it."""
 
 import contextlib
-import math
 import threading
 import time
 from collections import deque
@@ -77,6 +76,6 @@ class Backlog:
                 job()
                 with self._changed:
                     self.size -= size
-            if math.isfinite(due) and time.monotonic() >= due:
+            if time.monotonic() >= due:
                 self._writer.flush()
                 due = time.monotonic() + self._flush_seconds

@@ -22,5 +22,5 @@ def first_sighting(recording: Recording, who: str, start: float = 0.0) -> tuple[
     categories = get_close_matches(who[:80], categories, _NAMED, cutoff=0)  # The likest first.
     raise InputError(
         f"no entity of {recording.location} has the id, name or category {who!r:.80}; "
-        f"among its categories are {', '.join(map(repr, categories[:_NAMED])) or 'none'}"
+        f"among its categories are {', '.join(map(repr, categories)) or 'none'}"
     )

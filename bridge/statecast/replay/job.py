@@ -14,6 +14,7 @@ from importlib.metadata import version
 
 from statecast import limits
 from statecast.arrays import U8
+from statecast.media.video import LONGEST_FRAME
 from statecast.recording import Recording
 from statecast.render.painter import Painter
 from statecast.replay.outputs import Output, Slot
@@ -26,7 +27,6 @@ from statecast.workers import Workers
 log = logging.getLogger(__name__)
 
 PIECE_FRAMES = 120
-_LONGEST_FRAME = 3600.0  # Seconds.
 
 Advance = Callable[[int], object]  # Is told of so many more frames.
 
@@ -129,7 +129,7 @@ def _pieces(replay: Replay, folder: Location) -> Iterator[_Piece]:
         for cue in taken:
             if last:
                 step = cue.seconds - last.seconds
-                seconds += min(step, _LONGEST_FRAME) if step > 0 else 1 / replay.survey.fps
+                seconds += min(step, LONGEST_FRAME) if step > 0 else 1 / replay.survey.fps
             slots.append(Slot(number, seconds))
             last, number = cue, number + 1
         yield _Piece(replay.output.piece_in(folder, slots[0].number), lead, taken, slots)
