@@ -152,3 +152,11 @@ def test_editing_an_entity_starts_the_world_again(tmp_path, monkeypatch):
     with display(monkeypatch), Hands(deeds) as window, showing(World.load(path)) as screen:
         Session(screen, window, PICTURES, file=path).run()
     assert screen.world["bob"]["x"] == 7
+
+
+def test_a_world_that_reads_the_pointer_can_be_started_again(monkeypatch):
+    world = made(PAIR.replace("gold = 50", "x = pointer_x"))
+    deeds = [posting(pygame.KEYDOWN, key=pygame.K_BACKSPACE), lambda: None]
+    with display(monkeypatch), Hands(deeds) as window, showing(world) as screen:
+        Session(screen, window, PICTURES).run()
+    assert screen.world is not world and screen.world.tick > 0

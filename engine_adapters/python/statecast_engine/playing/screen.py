@@ -66,7 +66,7 @@ class Screen:
                 # Cooldowns and bare conditions are reasons for the author, not for the player.
                 if not text.startswith(("it is ready in ", "it needs ")):
                     self.notify(text)
-        self._cameras = [view.camera(world, *self._tile) for view in self._views]
+        self._cameras = self._aimed()
         cut, self._cut, self._tick = self._cut, False, world.tick
         scene = self._scenery.snapshot(world)
         return self.client.send(
@@ -87,6 +87,9 @@ class Screen:
         notices = [hud.Item(text, color="lightyellow") for text in fresh]
         return hud.overlay(picture, [*hud.ending(world), *notices, *extra])
 
+    def _aimed(self) -> list[Camera]:
+        return [view.camera(self.world, *self._tile) for view in self._views]
+
     def _players(self, view: Viewpoint) -> list[str]:
         """Its own, then those who have no view of their own."""
         others = {each.player for each in self._views if each.player != view.player}
@@ -94,7 +97,8 @@ class Screen:
         return sorted(names, key=lambda name: name != view.player)
 
     def pointed_at(self, u: float, v: float) -> tuple[float, float]:
-        """The ground under a point of the last picture."""
+        """The ground under a point of the last picture, or after a cut, of the next."""
+        cameras = self._cameras or self._aimed()
         u, v = min(max(u, 0), 0.9999) * self._across, min(max(v, 0), 0.9999) * self._down
-        number = min(int(v) * self._across + int(u), len(self._cameras) - 1)
-        return pointed_at(self.world, self._cameras[number], u % 1, v % 1)
+        number = min(int(v) * self._across + int(u), len(cameras) - 1)
+        return pointed_at(self.world, cameras[number], u % 1, v % 1)
