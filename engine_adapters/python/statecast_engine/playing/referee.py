@@ -67,10 +67,10 @@ class Referee:
         allowed, refused = self._calls(state)
         claimed = [self._likeliest(state, allowed[e], after) for e in allowed if e in events]
         lawful = self._stepped(state, *claimed)
-        without, rejected = self._values(lawful), set[str]()
+        loaded, without, rejected = self._values(state), self._values(lawful), set[str]()
         for key, event in refused:
             done = self._values(self._stepped(state, *claimed, key))
-            written = self._written(state, key)
+            written = _differing(self._values(self._at_once(state, key)), loaded)
             changed = _differing(done, without)
             near = {name: _LIKE * abs(done[name] - without[name]) for name in changed}
             alike = {name for name in changed if abs(after[name] - done[name]) < near[name]}
@@ -100,12 +100,12 @@ class Referee:
 
         return keys[0] if len(keys) == 1 else min(keys, key=miss)
 
-    def _written(self, state: State, key: Key) -> set[str]:
-        """What the key's action sets at once, which the rest of a tick can undo."""
+    def _at_once(self, state: State, key: Key) -> State:
+        """With what the key's action sets at once, which the rest of a tick can undo."""
         player, scratch = self._lenient.players[key.player or ""], state.copy()
         for binding in (each for each in player.bindings if each.key == key.name):
             self._pressed(scratch, player, binding)
-        return _differing(self._values(scratch), self._values(state))
+        return scratch
 
     def _must_end(self, state: State) -> bool:
         """Whether the next tick ends the game whichever key is pressed, as when time runs out."""
