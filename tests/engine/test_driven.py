@@ -93,10 +93,24 @@ def test_an_action_that_was_not_learned_is_refused_by_name():
     world = pair()
     with pytest.raises(InputError, match="did you mean `attack`"):
         world.step("beast performs atack")
-    assert "no jointed character" in str(world.step("wolf performs run").refusals[0])
     world.set_rule("odd", {"for": "beast", "do": "perform('fly' if x > 0 else 'run')"})
     with pytest.raises(RuleError, match="has not learned `fly`"):
         run(world, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("baest", "did you mean `beast`?"),
+        ("hunter", "it is gone, or was never made"),
+        ("wall", "its type has no `skeleton` or `motion`"),
+    ],
+)
+def test_steering_what_is_no_jointed_character_is_refused_with_the_cause(name, cause):
+    world = pair(PAIR.replace("entities: {", "entities: {wall: {at: [0, -9]}, "))
+    world.do("remove(hunter)")
+    (refusal,) = world.step(Steer(name, "run")).refusals
+    assert refusal.reason == f"there is no jointed character `{name}`; {cause}"
 
 
 @pytest.mark.parametrize(

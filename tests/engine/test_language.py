@@ -227,6 +227,12 @@ def test_what_is_spawned_faces_as_its_maker_does():
     assert [world["shot_1"][key] for key in ("x", "z", "heading")] == pytest.approx([2, 0, -90])
 
 
+def test_pointing_does_not_undo_a_move_of_the_mouse_in_the_same_tick():
+    world = made("{entities: {eye: {}}, players: {eye: {keys: {always: x += mouse_dx}}}}")
+    world.step("mouse 5 0", "pointer 3 4")
+    assert (world["eye"]["x"], world.ask("pointer_x")) == (5, 3)
+
+
 def test_the_pointer_stays_where_it_was_put():
     world = made("terrain: none")
     world.step("pointer 3 -4.5")

@@ -26,6 +26,7 @@ from statecast_engine.state.table import State
 
 _NOBODY = np.zeros(1, np.int64)
 _NOBODY.flags.writeable = False
+_NO_JOINTS = "its type has no `skeleton` or `motion`"
 
 
 class Stepper:
@@ -135,7 +136,8 @@ class Stepper:
         for order in orders:
             match order:
                 case Mouse(dx, dy, x, z):
-                    run.inputs = {"mouse_dx": float(dx), "mouse_dy": float(dy)}
+                    if dx or dy:  # An order that only points says nothing of motion.
+                        run.inputs = {"mouse_dx": float(dx), "mouse_dy": float(dy)}
                     for name, metres in zip(POINTER, (x, z), strict=True):
                         if metres is not None:
                             state.facts[f":{name}"][0] = metres
@@ -162,7 +164,8 @@ class Stepper:
             row = state.row(order.by)
             type_name = state.texts[columns["type"][row]]
             if not columns[EXISTS][row] or type_name not in self.program.symbols.jointed:
-                reason = f"there is no jointed character `{order.by}`"
+                cause = _NO_JOINTS if columns[EXISTS][row] else self._absence(order.by)
+                reason = f"there is no jointed character `{order.by}`; {cause}"
                 refusals.append(Refusal(order.action or "move", order.by, reason))
                 continue
             if order.action is not None:
@@ -179,9 +182,8 @@ class Stepper:
         state, action = self.state, self.program.actions.get(act.name)
         for name in (act.by, act.target):
             if name is not None and not state.columns[EXISTS][state.row(name)]:
-                names = [state.name(row) for row in range(1, min(len(state), 2000))]
-                hint = suggest(name, set(names) - {name}, "it is gone, or was never made")
-                run.refusals.append(Refusal(act.name, act.by, f"there is no `{name}`; {hint}"))
+                reason = f"there is no `{name}`; {self._absence(name)}"
+                run.refusals.append(Refusal(act.name, act.by, reason))
                 return
         actor, target = (state.stored(name, Kind.ENTITY) for name in (act.by, act.target))
         values = {key: state.stored(v, kind_of_value(v)) for key, v in act.values.items()}
@@ -192,6 +194,11 @@ class Stepper:
         if act.by is None and action.by and self.program.players:
             actor = next(iter(self.program.players.values())).scope(run).get("self")
         action(Scope(run), actor, target, values)
+
+    def _absence(self, name: str) -> str:
+        """The likely reason why no entity has this name."""
+        names = {self.state.name(row) for row in range(1, min(len(self.state), 2000))}
+        return suggest(name, names - {name}, "it is gone, or was never made")
 
     def _count_down(self, run: Run) -> None:
         state, dt = self.state, run.dt
