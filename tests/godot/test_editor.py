@@ -141,6 +141,25 @@ def test_the_dock_follows_a_game_that_runs_under_the_debugger(editor, godot):
     assert editor.run("return control('GameStatus').text") == ""
 
 
+def test_a_refresh_does_not_break_into_a_script_of_the_game(editor, godot, tmp_path):
+    command = [godot, "--path", editor.project.folder, "--remote-debug", editor.debugger]
+    with launching.launched([*command, "--max-fps", 30], editor.environment) as game:
+        says(editor, "InventorySource", "In the running game")
+        game.remote.send(f"""
+            var crate := box(Vector3.ZERO)
+            DirAccess.make_dir_absolute("{tmp_path}/busy")
+            while DirAccess.dir_exists_absolute("{tmp_path}/busy"):
+                pass
+            return crate.get_child_count(true)
+        """)
+        until((tmp_path / "busy").exists)
+        editor.run("await click('RefreshButton'); await frames(10)")
+        (tmp_path / "busy").rmdir()
+        assert game.remote.reply() == 0, "the add-on took up a node that was half made"
+        until(lambda: "Exported (1)" in editor.run("return listed()"))
+    says(editor, "InventorySource", "In the scene")
+
+
 @pytest.mark.parametrize(
     ("name", "value", "words"),
     [

@@ -10,6 +10,7 @@ var _autoload: Node
 var _frames := 0
 var _reported_at := Time.get_ticks_msec()
 var _listed_scene := 0
+var _is_listing_wanted := false
 
 
 ## An editor without the plugin would warn of each message.
@@ -32,6 +33,8 @@ func _exit_tree() -> void:
 
 
 func _process(_delta: float) -> void:
+	if _is_listing_wanted:
+		_send_listing()
 	var msec := Time.get_ticks_msec() - _reported_at
 	if msec < _REPORT_MSEC:
 		return
@@ -51,11 +54,12 @@ func _process(_delta: float) -> void:
 		_send_listing()
 
 
+## The debugger calls it between any two lines of any script, so it must not read the scene.
 func _on_message(message: String, _data: Array) -> bool:
-	if message == "list":
-		_send_listing()
+	_is_listing_wanted = _is_listing_wanted or message == "list"
 	return message == "list"
 
 
 func _send_listing() -> void:
+	_is_listing_wanted = false
 	EngineDebugger.send_message("statecast:listing", [ScListing.of(_autoload.get_inventory())])
