@@ -4,13 +4,16 @@ import json
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from statecast import Camera
+from statecast.cli.main import app
 from statecast.errors import InputError, StatecastError
 from statecast.recording import read_pictures, read_updates
 from statecast.scene.camera import look_at
 from statecast.unreal.launch import UnrealCaptureSession, find_game
 from statecast.unreal.project import install_plugin
+from statecast_neural.bake import clock
 from tests.cli.test_bake import statecast
 from tests.godot.test_camera import turn
 from tests.unreal.rig import PLUGIN
@@ -134,10 +137,28 @@ def test_one_instance_can_be_seen_alone_and_a_mesh_can_be_included(project):
         assert "yard" in [entity.category for entity in entities]
 
 
+class CountingClock(clock.Clock):
+    """A minute that passes only as it is read, which is once for each picture or step."""
+
+    def __init__(self, deadline, progress, listener):
+        self.seconds = self.pace = 0.0
+        super().__init__(60, progress, self.read, listener)
+
+    def read(self):
+        self.seconds += self.pace
+        return self.seconds
+
+    def stage(self, name, share):
+        self.pace = 0.1 if name == "Survey" else 0.025
+        return super().stage(name, share)
+
+
 @pytest.mark.parametrize("project", [LAYER], indirect=True)
-def test_bake_learns_the_level(project, tmp_path):
+def test_bake_learns_the_level(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(clock, "Clock", CountingClock)
+    monkeypatch.chdir(tmp_path)
     options = "-o game.look --minutes 1 --size 160x90 --json"
-    result = statecast("bake", project, *options.split(), cwd=tmp_path)
-    assert result.returncode == 0, result.stderr
+    result = CliRunner().invoke(app, ["bake", str(project), *options.split()])
+    assert result.exit_code == 0, (result.exception, result.output)
     report = json.loads(result.stdout)
     assert report["kinds"] == 3 and report["held_out"]["whole"] > 22
