@@ -2,6 +2,7 @@ extends RefCounted
 ## Finds the viewports whose 3D picture a frame can stand in for.
 
 const ScCensus := preload("../scene/census.gd")
+const ScFates := preload("../scene/fates.gd")
 const ScLayers := preload("../layers.gd")
 
 ## Comparing what two cull masks show reads every node, so an answer is kept for this many frames.
@@ -84,7 +85,7 @@ func _see_alike(first: int, second: int) -> bool:
 
 
 func _is_seen_alike(node: Node3D, masks: Vector2i) -> bool:
-	var layers: int = node.layers if node is VisualInstance3D else 1
+	var layers := ScFates.layers_of(node)
 	return (layers & masks.x == 0) == (layers & masks.y == 0)
 
 

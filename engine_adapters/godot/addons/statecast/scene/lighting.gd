@@ -5,6 +5,7 @@ const ScCensus := preload("census.gd")
 const ScFingerprint := preload("fingerprint.gd")
 const ScFloats := preload("../wire/floats.gd")
 const ScKinds := preload("kinds.gd")
+const ScRanges := preload("ranges.gd")
 
 ## The service's limit on lamps, and on decals. Past it, far lamps and late decals are left out.
 const _MOST := 1024
@@ -79,20 +80,12 @@ static func _color_of(light: Light3D) -> Color:
 	return light.light_color.srgb_to_linear() * light.light_energy
 
 
-static func _distance(point: Vector3, eyes: PackedVector3Array) -> float:
-	var distance := INF
-	for eye in eyes:
-		distance = minf(distance, eye.distance_to(point))
-	return distance
-
-
 static func _nearest(lamps: Array, eyes: PackedVector3Array) -> Array:
 	var order: Array[Vector2] = []
 	for index in lamps.size():
 		var at: PackedFloat32Array = lamps[index].position
-		order.append(
-			Vector2(_distance(Vector3(at[0], at[1], at[2]), eyes) - lamps[index].range, index)
-		)
+		var distance := ScRanges.distance_to(Vector3(at[0], at[1], at[2]), eyes)
+		order.append(Vector2(distance - lamps[index].range, index))
 	order.sort()
 	return order.slice(0, _MOST).map(func(entry: Vector2) -> Dictionary: return lamps[int(entry.y)])
 
@@ -118,7 +111,7 @@ static func _lamp(light: Light3D, eyes: PackedVector3Array) -> Dictionary:
 	var pose := light.get_global_transform_interpolated()
 	var color := _color_of(light)
 	if light.distance_fade_enabled:
-		var beyond := _distance(pose.origin, eyes) - light.distance_fade_begin
+		var beyond := ScRanges.distance_to(pose.origin, eyes) - light.distance_fade_begin
 		color *= 1.0 - smoothstep(0.0, maxf(light.distance_fade_length, 0.001), beyond)
 	var strength := color.get_luminance()
 	if strength <= 0.0 or not is_finite(strength) or pose.basis.z == Vector3.ZERO:

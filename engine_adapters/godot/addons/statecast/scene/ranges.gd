@@ -14,6 +14,14 @@ var eyes := PackedVector3Array()
 var _within: Dictionary[int, bool] = {}
 
 
+## From the nearest of `cameras`.
+static func distance_to(point: Vector3, cameras: PackedVector3Array) -> float:
+	var distance := INF
+	for camera in cameras:
+		distance = minf(distance, camera.distance_to(point))
+	return distance
+
+
 static func is_ranged(node: Node3D) -> bool:
 	return (
 		node is GeometryInstance3D
@@ -66,10 +74,7 @@ func forget(node_id: int) -> void:
 
 func _place(node: GeometryInstance3D) -> int:
 	var bounds := node.custom_aabb if node.custom_aabb else node.get_aabb()
-	var middle := node.global_transform * bounds.get_center()
-	var distance := INF
-	for eye in eyes:
-		distance = minf(distance, eye.distance_to(middle))
+	var distance := distance_to(node.global_transform * bounds.get_center(), eyes)
 	# With no fade, the margins are a hysteresis.
 	var slack := 0.0
 	if node.visibility_range_fade_mode == GeometryInstance3D.VISIBILITY_RANGE_FADE_DISABLED:

@@ -4,7 +4,6 @@ extends RefCounted
 const ScBatchSource := preload("batch_source.gd")
 const ScCensus := preload("census.gd")
 const ScEntities := preload("entities.gd")
-const ScEntity := preload("entity.gd")
 const ScFates := preload("fates.gd")
 const ScGridSource := preload("grid_source.gd")
 const ScKinds := preload("kinds.gd")
