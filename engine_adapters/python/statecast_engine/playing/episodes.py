@@ -88,13 +88,7 @@ def _events(world: World) -> list[Event]:
         for each in world.report.refusals
     ]
     ending = [Event(world.outcome, 0, {"text": world.state.ending})] if world.outcome else []
-    happenings = world.report.happenings(skip=("touch", "collide", "spawn"))
-    events = [
-        replace(event, attributes={"by": each.subject or "", **event.attributes})
-        if each.name in world.program.actions
-        else event
-        for event, each in zip(wire_events(world.report), happenings, strict=False)
-    ]
+    events = wire_events(world.report, signed=world.program.actions)
     return [*events, *refusals, *ending][-limits.EVENTS :]
 
 

@@ -1,6 +1,7 @@
 """A world as the scene that goes over the wire."""
 
 import itertools
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -119,14 +120,18 @@ def _facts(world: World) -> Entity:
     return Entity("facts", "facts", dict(itertools.islice(facts, limits.ATTRIBUTES)))
 
 
-def wire_events(report: Report) -> list[Event]:
-    """Without contacts and spawns, which the scene itself shows."""
+def wire_events(report: Report, signed: Collection[str] = ()) -> list[Event]:
+    """Without contacts and spawns, which the scene itself shows. `signed` ones say who did them."""
     found = report.happenings(skip=("touch", "collide", "spawn"))
     return [
         Event(
             each.name,
             int(wire_ids(np.array([each.subject_id]))[0]) if each.subject_id else 0,
-            {**each.values, **({"other": each.other} if each.other else {})},
+            {
+                **({"by": each.subject or ""} if each.name in signed else {}),
+                **each.values,
+                **({"other": each.other} if each.other else {}),
+            },
         )
         for each in itertools.islice(found, limits.EVENTS)
     ]
