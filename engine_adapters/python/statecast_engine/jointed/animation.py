@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from statecast.arrays import F64, I64
-from statecast_engine.jointed.gait import RUNNING, briskness, cycle_length
+from statecast_engine.jointed.gait import AIRBORNE, RUNNING, briskness, cycle_length
 from statecast_engine.jointed.plans import BODY, Plan, Point
 from statecast_engine.jointed.skeleton import Skeleton
 from statecast_engine.language.scope import Run, Scope
@@ -19,7 +19,6 @@ from statecast_engine.state import columns as c
 
 _FADE = 0.15  # Seconds from one action into the next.
 _BREATH = 2.4  # Seconds.
-_AIRBORNE = 0.05  # Metres over the terrain from which its feet no longer look for it.
 _PROBE = 0.12  # Leg lengths between the two heights that give the slope under a foot.
 
 
@@ -201,7 +200,7 @@ class Animation:
         right, back = points[..., 0], points[..., 2]
         east, south = x + cosine * right + sine * back, z - sine * right + cosine * back
         heights = run.ground.height(east.ravel(), south.ravel()).reshape(count, -1) - y
-        heights = np.clip(heights * (heights[:, -5:-4] > -_AIRBORNE), -0.6 * leg, 0.6 * leg)
+        heights = np.clip(heights * (heights[:, -5:-4] > -AIRBORNE), -0.6 * leg, 0.6 * leg)
         under, (_, front, rear, high, low) = heights[:, :legs], heights[:, -5:].T
         rises = np.column_stack([front - rear, high - low])
         slopes = np.hstack([(heights[:, legs:-5] - under) / _PROBE, rises / 1.4]) / leg

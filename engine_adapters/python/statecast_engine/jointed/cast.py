@@ -23,7 +23,6 @@ from statecast_engine.state import angles
 from statecast_engine.state import columns as c
 from statecast_engine.state.table import State
 
-_AIRBORNE = 0.05  # Metres over the terrain.
 _LEVEL = Ground(0, 0, fenced=False)
 
 
@@ -71,7 +70,7 @@ class Tick:
         if not len(rows):
             return
         self._from = state.stacked(("x", "z"), rows).T
-        self._stands = columns["y"][rows] - self._ground.height(*self._from.T) < _AIRBORNE
+        self._stands = columns["y"][rows] - self._ground.height(*self._from.T) < gait.AIRBORNE
         self._stands &= self._program.ground is not None
         turn = angles.wrapped(columns["heading"][rows] - self._at_first(rows)[2])
         walks = columns[c.WALKING][rows]

@@ -10,6 +10,7 @@ from statecast_engine.state.table import State
 
 STANDING = 0.1  # In units of `briskness`: under this it is idle.
 RUNNING = 0.95
+AIRBORNE = 0.05  # Metres over the terrain from which a character no longer stands on it.
 _SMOOTHING = 0.12  # Seconds.
 _TURNING = 0.006  # Leg lengths that the feet go for each degree that the body turns.
 _FASTEST = 50.0  # Metres a second; what is faster has been put somewhere else.

@@ -68,6 +68,11 @@ class Program:
         if findings:
             raise ProgramError(findings, source)
 
+    @property
+    def keys(self) -> set[str]:
+        """Those that any player has bound."""
+        return {key for player in self.players.values() for key in player.keys}
+
     def _compile_bodies(self, models: Models, findings: list[Finding]) -> None:
         self.skeletons: dict[str, Skeleton] = {}
         self.driven: dict[str, Driven] = {}

@@ -67,11 +67,11 @@ class Symbols:
         for name, entity in document.entities.items():
             with noting(findings):
                 self._declare_entity(name, entity)
+        self.everything = frozenset(self.sorts)
         for sort in self.sorts.values():
             self._finish(sort)
         self._declare_facts("", {**document.facts, **document.timers})
         self._declare_events()
-        self.everything = frozenset(self.sorts)
         if len(self.kinds) - len(BUILT_IN) > limits.ATTRIBUTES or len(self.sorts) > limits.TYPES:
             limit = f"{limits.ATTRIBUTES} attribute names or {limits.TYPES} types"
             findings.append(Finding(0, f"the program is past the limit of {limit}"))
@@ -212,7 +212,6 @@ class Symbols:
         for key, target in list(sort.relations.items()):
             sort.relations[key] = "entity"
             with noting(self.findings):
-                self.everything = frozenset(self.sorts)
                 self.family(target)
                 sort.relations[key] = target
         for timer in sort.timers:

@@ -59,7 +59,6 @@ class Script:
         self._spans: list[tuple[int, int, Order]] = []
         self._start: int | None = None
         waypoints = []
-        bound = {key for player in program.players.values() for key in player.keys}
         for number, line in enumerate(text.splitlines(), 1):
             if not (line := line.partition("#")[0].strip()):
                 continue
@@ -74,7 +73,7 @@ class Script:
                     understood(program, CameraPath(waypoints[-2:]))
                     continue
                 order = understood(program, Key(match[4], match[3]) if match[3] else match[4])
-                if isinstance(order, Key) and order.name not in bound:
+                if isinstance(order, Key) and order.name not in program.keys:
                     raise InputError(f"no player has the key `{order.name}`")
                 self._spans.append((first, last, order))
             except InputError as error:

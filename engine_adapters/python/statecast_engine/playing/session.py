@@ -96,7 +96,7 @@ class Session:
 
     def _command(self, given: "Input") -> None:
         world, pressed = self._screen.world, set(map(spelled, given.pressed))
-        bound = {key for player in world.program.players.values() for key in player.keys}
+        bound = world.program.keys
         if pressed & ({SWITCH, "f12"} - bound):
             self._shown = (self._shown + 1) % len(self._pictures)
             renderer, options = self._pictures[self._shown][1]

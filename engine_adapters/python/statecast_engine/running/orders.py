@@ -139,8 +139,7 @@ def _sentence(program: Program, text: str) -> Order:
     """A key, or `[SUBJECT] VERB [OBJECT] [NAME=VALUE ...]`."""
     if len(text) > limits.FORMULA_LENGTH:
         raise InputError(f"an order is past the limit of {limits.FORMULA_LENGTH:,} letters")
-    bound = {key for player in program.players.values() for key in player.keys}
-    if spelled(text) in bound or (spelled(text) in KEYS and not _verb(program, text)):
+    if spelled(text) in program.keys or (spelled(text) in KEYS and not _verb(program, text)):
         return Key(text)
     if mouse := _MOUSE.fullmatch(text.strip().lower()):
         a, b = float(mouse[2]), float(mouse[3])
@@ -163,7 +162,7 @@ def _sentence(program: Program, text: str) -> Order:
             ways = "`performs ACTION`, `moves VX VZ` or `faces DEGREES`"
             raise InputError(f"cannot read `{text}`; after the entity's name, write {ways}")
         if len(words) == 1:
-            raise _unknown("key, action or event", words[0], [*bound, *_verbs(program)])
+            raise _unknown("key, action or event", words[0], [*program.keys, *_verbs(program)])
         raise _unknown("action or event", words[place], _verbs(program))
     defaults, values = program.symbols.events[verb], dict[str, Plain](pairs)
     for key in pairs.keys() & defaults.keys():
