@@ -7,7 +7,12 @@ import typer
 from statecast.cli.main import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGE_NAME = r"docs/[\w/-]+\.md"
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def prose(page):
@@ -19,7 +24,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("examples/*/README.md")], ids=name)
 def test_every_link_leads_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / file if file else page
@@ -28,7 +33,16 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_every_page_is_reached_from_the_readme():
-    assert set(re.findall(r"docs/([\w-]+\.md)", prose(PAGES[0]))) == {p.name for p in PAGES[1:]}
+    assert set(re.findall(PAGE_NAME, prose(PAGES[0]))) == set(map(name, PAGES[1:]))
+
+
+def test_every_page_that_the_source_names_is_there():
+    folders = ("benchmarks", "bridge", "engine_adapters", "examples", "neural_renderer", "proto")
+    suffixes = {".py", ".gd", ".h", ".cpp", ".proto", ".yaml"}
+    files = [f for each in folders for f in (ROOT / each).rglob("*") if f.suffix in suffixes]
+    named = {page for file in files for page in re.findall(PAGE_NAME, file.read_text("utf-8"))}
+    assert named
+    assert named <= set(map(name, PAGES))
 
 
 def test_every_command_that_is_shown_has_its_flags():

@@ -97,12 +97,12 @@ def blocks(page, language):
 
 
 def test_each_step_of_the_tutorial_runs_and_its_game_can_be_won_and_lost():
-    first, keys, rules, wolf, more = blocks("world-tutorial.md", "yaml")
+    first, keys, rules, wolf, more = blocks("guides/worlds.md", "yaml")
     text = first.replace("entities:", f"{wolf}entities:") + keys + rules + more
     for step in (first, first + keys + rules, text):
         assert check(step, ticks=5).findings == []
     (finding,) = check(text.replace("do: health", "do: helth")).findings
-    assert finding.describe("coins.yaml") in (ROOT / "docs" / "world-tutorial.md").read_text()
+    assert finding.describe("coins.yaml") in (ROOT / "docs" / "guides/worlds.md").read_text()
     assert "nothing removes" in str(check(text.replace(", remove()", ""), ticks=1).findings[0])
     assert run(World(text), 1800).outcome == "lost"
     world = World(text)
@@ -115,6 +115,6 @@ def test_each_step_of_the_tutorial_runs_and_its_game_can_be_won_and_lost():
 def test_the_manual_s_python_runs(tmp_path, monkeypatch, capsys):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    for code in blocks("playing-worlds.md", "python"):
+    for code in blocks("reference/worlds.md", "python"):
         exec(code, {})
     assert "the dead do not shoot" in capsys.readouterr().out
