@@ -6,7 +6,7 @@
 The game plays the same scripted input through each picture in real time, at full render scale, with
 its cameras swaying. It needs the add-on, and is not changed. Its states are recorded on the way,
 and the service is then timed on them alone. With no game, those rows read --states, or else the
-example game's recording. docs/speed.md describes the rows.
+example game's recording. docs/figures.md describes the rows.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The figures of docs/joint.md: exports the duel, trains a joint model and its ablations, and
+"""The figures of docs/figures.md: exports the duel, trains a joint model and its ablations, and
 measures them on the test split. Run again with the same folder, it goes on where it stopped.
 
     python benchmarks/joint.py FOLDER

@@ -1,7 +1,7 @@
 name: Hunt
 description: >
   Spear the beast before it mauls you. Neither has an animation: a small learned model moves both,
-  and chooses what the beast does next. docs/motion.md says how it was made.
+  and chooses what the beast does next. docs/guides/research.md says how it was made.
 seed: 4
 terrain:
   size: [140, 140]

@@ -1,4 +1,4 @@
-"""Data sets of clips, cut from recordings. See docs/data-sets.md."""
+"""Data sets of clips, cut from recordings. See docs/reference/recordings.md."""
 
 from statecast.dataset.reader import DataSet
 

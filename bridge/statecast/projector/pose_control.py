@@ -1,7 +1,7 @@
 """Marionette's pose-control picture: height in red, bone id in green and depth in blue.
 
 No range follows the scene or the camera, so a surface that keeps still keeps its red and green.
-docs/conventions.md has the formulas.
+docs/reference/conventions.md has the formulas.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What a recording's channels are called and what they hold. See docs/recordings.md."""
+"""What a recording's channels are called and what they hold. See docs/reference/recordings.md."""
 
 import numpy as np
 from google.protobuf.descriptor_pb2 import FileDescriptorSet

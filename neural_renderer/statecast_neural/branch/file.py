@@ -1,6 +1,6 @@
 """A branch on disk: safetensors, with its settings as JSON in the header. It needs no torch.
 
-The format is in docs/control-branch.md.
+The format is in docs/reference/models.md.
 """
 
 from collections.abc import Mapping

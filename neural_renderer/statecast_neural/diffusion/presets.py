@@ -1,4 +1,4 @@
-"""The models that have a short name, and what goes with each family. See docs/diffusion.md."""
+"""The models with a short name, and what goes with each family. See docs/reference/diffusion.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,1 +1,1 @@
-"""Networks on an NVIDIA GPU, through TensorRT. See docs/speed.md."""
+"""Networks on an NVIDIA GPU, through TensorRT. See docs/guides/service.md."""

@@ -1,1 +1,1 @@
-"""One model that predicts a game's state and its frames together. See docs/joint.md."""
+"""One model that predicts a game's state and its frames together. See docs/reference/models.md."""

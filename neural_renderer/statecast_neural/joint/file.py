@@ -1,6 +1,6 @@
 """A joint model on disk: safetensors, with its settings as JSON in the header. It needs no torch.
 
-The format is in docs/joint.md.
+The format is in docs/reference/models.md.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""How near free rollouts stay to what the game did. docs/joint.md defines each measure."""
+"""How near free rollouts stay to what the game did. docs/figures.md defines each measure."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar

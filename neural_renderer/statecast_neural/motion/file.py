@@ -1,6 +1,6 @@
 """A motion model on disk: safetensors, with its settings as JSON in the header.
 
-The format is in docs/motion.md.
+The format is in docs/reference/models.md.
 """
 
 import json

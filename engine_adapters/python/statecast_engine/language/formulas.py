@@ -80,7 +80,9 @@ class Formulas(Context):
             case ast.Call():
                 return self._call(Call.of(self, node))
         fix = (
-            "write `**` for a power" if "^" in ast.unparse(node) else "docs/worlds.md lists what is"
+            "write `**` for a power"
+            if "^" in ast.unparse(node)
+            else "docs/reference/worlds.md lists what is"
         )
         raise Mistake(node.lineno, f"`{ast.unparse(node)}` is not part of the language", fix)
 

@@ -53,7 +53,7 @@ BUILT_IN: dict[str, Policy] = {"auto": autoplay, "random": random_keys, "idle": 
 
 
 class Script:
-    """Lines of `TICK ORDER` or `FIRST-LAST ORDER`; docs/playing-worlds.md has the details."""
+    """Lines of `TICK ORDER` or `FIRST-LAST ORDER`; docs/reference/worlds.md has the details."""
 
     def __init__(self, text: str, program: Program, source: str = "script") -> None:
         self._spans: list[tuple[int, int, Order]] = []
