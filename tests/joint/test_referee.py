@@ -2,6 +2,7 @@
 
 import pytest
 
+from statecast import InputError
 from statecast_engine import World
 from statecast_engine.language.program import Program
 from statecast_engine.playing.episodes import at_rate
@@ -85,3 +86,9 @@ def test_a_value_is_kept_to_the_range_that_the_rules_can_give_it(referee):
 def test_a_game_does_not_go_on_once_its_time_is_up(referee):
     before = values_of(duel()) | {"clock": 0.1, "blue.health": 50}
     assert referee.review(before, before | {"clock": 0}, set())[1] == {"won"}
+
+
+def test_another_world_is_refused_as_such_whatever_else_is_unsuitable():
+    hunt = DUEL.with_name("hunt.yaml")  # It cannot change its rate either.
+    with pytest.raises(InputError, match="it is not the model's game"):
+        Referee(hunt.read_text(), str(hunt), list(values_of(duel())), 10)

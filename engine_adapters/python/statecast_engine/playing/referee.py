@@ -48,14 +48,15 @@ class Referee:
         self, text: str, source: str, names: Sequence[str], fps: float, seed: int | None = None
     ) -> None:
         self._fps, rate = fps, min(max(round(fps), 1), 1000)
+        start = World(Program(text, source), seed=seed).state
+        for name in names:
+            if self._place(start, name) is None:
+                raise InputError(f"{source} has no number `{name:.80}`; it is not the model's game")
         self._strict = at_rate(Program(text, source), rate)
         self._lenient = _without_requirements(at_rate(Program(text, source), rate))
         self._world = World(self._strict, seed=seed)
         run, players = self._world.watch(), self._strict.players.values()
         self._controlled = [player.scope(run).get("self")[0] for player in players]
-        for name in names:
-            if self._place(self._world.state, name) is None:
-                raise InputError(f"{source} has no number `{name:.80}`; it is not the model's game")
         ranges = _Ranges(self._strict)
         self._ranges = {name: ranges.of(name) for name in names}
         self.vetoes = Counter[str]()
