@@ -72,7 +72,7 @@ def test_an_empty_file_is_an_empty_world():
             + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
             "200,000 values",
         ),
-        ("win: " + "1 + " * 600 + "1", "2,000 letters"),
+        ("win: " + "1 + " * 600 + "1", "2,000 characters"),
         ("entities: {rock: {count: 250001}}", "250,?000"),
         ("name: !!python/object/apply:os.getcwd []", "YAML tag"),
         ("version: 2", "(?s)version 2.*upgrade"),

@@ -58,7 +58,7 @@ def _check_version(program: str) -> None:
 
 def check_size(width: int, height: int) -> None:
     if min(width, height) < 2:
-        raise InputError(f"Godot draws at least 2 pixels a side, not {width}x{height}")
+        raise InputError(f"a picture has at least 2 pixels a side, not {width}x{height}")
     limits.check(max(width, height), limits.FRAME_SIDE, "pixels a side")
     limits.check(width * height, limits.FRAME_PIXELS, "pixels a frame")
 

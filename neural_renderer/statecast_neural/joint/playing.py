@@ -83,7 +83,7 @@ def choose_strategy(game: Game, wanted: str | None, seed: int) -> str:
         return known[seed % len(known)]
     wanted, listed = wanted.strip(), "; ".join(f"{n}. {t}" for n, t in enumerate(known[:12], 1))
     if not 0 < len(wanted) <= _LONGEST_STRATEGY:
-        raise InputError(f"a strategy has from 1 to {_LONGEST_STRATEGY:,} letters")
+        raise InputError(f"a strategy has from 1 to {_LONGEST_STRATEGY:,} characters")
     if wanted.isdecimal():
         if not 1 <= int(wanted) <= len(known):
             raise InputError(f"there is no strategy {wanted:.20}; the model knows {listed}")

@@ -87,7 +87,7 @@ class Author:
     def edit(self, text: str, request: str) -> Authored:
         """The program need not run before the change."""
         request = request_text(request)
-        check_limit(len(text), EDITED_LETTERS, "letters in a program to edit")
+        check_limit(len(text), EDITED_LETTERS, "characters in a program to edit")
         if errors := check(text).errors:
             request += "\nThe program has mistakes to mend: " + "; ".join(_problems(errors, text))
 
@@ -130,7 +130,7 @@ def request_text(text: str) -> str:
     text = text.encode(errors="replace").decode().replace("\r\n", "\n").strip("\ufeff \t\n")
     if not text.strip():
         raise InputError("the description is empty; say what the game or the change is")
-    check_limit(len(text), limits.FORMULA_LENGTH, "letters in a description")
+    check_limit(len(text), limits.FORMULA_LENGTH, "characters in a description")
     return text
 
 

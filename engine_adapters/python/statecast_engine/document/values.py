@@ -57,7 +57,7 @@ def _flag(node: object) -> bool:
 def _name(node: object) -> Scalar:
     text = _scalar(node, "a name")
     if len(text) > limits.NAME_LENGTH:
-        raise ValueError(f"is past the limit of {limits.NAME_LENGTH} letters")
+        raise ValueError(f"is past the limit of {limits.NAME_LENGTH} characters")
     if keyword.iskeyword(text):
         raise ValueError(f"cannot be a name, as `{text}` is a word of the language")
     if not re.fullmatch(_NAME, text) or not text.isidentifier():
@@ -69,7 +69,7 @@ def _name(node: object) -> Scalar:
 def _text(node: object) -> Scalar:
     text = _scalar(node, "text or a formula")
     if len(text) > limits.FORMULA_LENGTH:
-        raise ValueError(f"is past the limit of {limits.FORMULA_LENGTH:,} letters")
+        raise ValueError(f"is past the limit of {limits.FORMULA_LENGTH:,} characters")
     return text
 
 

@@ -138,7 +138,7 @@ def _verb(program: Program, word: str) -> str | None:
 def _sentence(program: Program, text: str) -> Order:
     """A key, or `[SUBJECT] VERB [OBJECT] [NAME=VALUE ...]`."""
     if len(text) > limits.FORMULA_LENGTH:
-        raise InputError(f"an order is past the limit of {limits.FORMULA_LENGTH:,} letters")
+        raise InputError(f"an order is past the limit of {limits.FORMULA_LENGTH:,} characters")
     if spelled(text) in program.keys or (spelled(text) in KEYS and not _verb(program, text)):
         return Key(text)
     if mouse := _MOUSE.fullmatch(text.strip().lower()):
