@@ -164,6 +164,13 @@ def long_network(_, __, files):
     files["light.onnx"] = model.SerializeToString()
 
 
+def padded_network(_, __, files):
+    model = onnx.load_from_string(files["light.onnx"])
+    first = next(node for node in model.graph.node if node.op_type == "Conv")
+    next(each for each in first.attribute if each.name == "pads").ints[:] = [9999] * 4
+    files["light.onnx"] = model.SerializeToString()
+
+
 def wide_covering(tree, arrays, _):
     arrays[tree["kit"]["models"]["turf"]["covering"]["texels"]] = np.zeros((1, 1, 8192), np.uint8)
 
@@ -268,6 +275,7 @@ EXCESSES = {
     "Look: Bytes,": look(4, bomb),
     "Look: Bytes of": manifest(4, "padding", to=lambda _: [[]] * 5_000_000),
     "Look: Steps": look(1, long_network),
+    "Look: Numbers": look(1, padded_network),
     "Look: Kinds": manifest(3, "fields", to=lambda old: old * 4097),
     "Look: Vertices": manifest(3, "fields", 0, "shape", to=lambda _: [9999] * 3),
     "Look: Coarser": manifest(3, "fields", 0, "levels", to=lambda _: 9),
