@@ -13,7 +13,9 @@ from statecast.render.contract import ModelChoice, RendererConfig
 from statecast.render.registry import Catalog, load_renderer
 from statecast_neural.diffusion import presets, source, weights
 from statecast_neural.diffusion.caption import Captioner
+from statecast_neural.diffusion.live import DiffusionRenderer
 from statecast_neural.diffusion.sampler import Sampler
+from statecast_neural.look import renderer as looks
 from statecast_neural.look.renderer import BUILT_IN
 from tests.diffusion.conftest import AS_CLAY
 from tests.diffusion.scenes import WALL, Dauber, camera, draw, pose, shot, sight, soldier
@@ -196,3 +198,12 @@ def test_the_loader_hands_the_reference_on(models, tmp_path):
     choice = ModelChoice(str(models / "fast"), ("none",), reference=tmp_path / "red.png")
     renderer = load_renderer("diffusion", RendererConfig(model=choice)).prepare()
     assert renderer.reference[0, 0].tolist() == [255, 0, 0]
+
+
+def test_a_clients_options_reach_the_look_that_is_painted_over(load):
+    renderer = DiffusionRenderer(Dauber(), looks.load(RendererConfig()))
+    plain, renamed = (draw(renderer, WALK, strength=0, names=n) for n in ("", "soldier=tree"))
+    assert differ(plain, renamed)
+    for other in (load_renderer("controls"), load("vace")):
+        with pytest.raises(InputError, match="light_network is true or false"):
+            other.open_stream({"light_network": "perhaps"})

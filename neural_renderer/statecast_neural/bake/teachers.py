@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -113,7 +114,8 @@ def diffusion_teacher(options: Mapping[str, Value], model: ModelChoice) -> Teach
     def teach(sketch: Sketch) -> U8:
         # A stream a view: the look is the memory here, and only the noise is shared.
         gentler = replace(settings, strength=strength * sketch.boldness)
-        stream, camera = DiffusionStream(painter, sketch.look, gentler), sketch.shot.camera
+        open_look, camera = partial(sketch.look.open_stream, {}), sketch.shot.camera
+        stream = DiffusionStream(painter, open_look, gentler)
         size = canvas_size(camera, settings.resolution or traits.resolution, traits.multiple)
         sight = observe(sketch.look.open_stream({}), sketch.shot, size)
         painted = stream.repaint(replace(sight, rgb=resized(sketch.rgb, size)))

@@ -82,7 +82,7 @@ class ControlRenderer:
         options = {**self.defaults, **options}
         name, _ = parse_control(str(options.get("control", CONTROLS[0])))
         return ControlStream(
-            self.look.open_stream({}), name, parse_white(options), parse_datum(options)
+            self.look.open_underlay(options), name, parse_white(options), parse_datum(options)
         )
 
 

@@ -1,12 +1,11 @@
 """The entry points. Mistakes are refused at once; torch and the weights load in `prepare`."""
 
-import importlib.util
 import logging
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from statecast.errors import StatecastError
+from statecast import extras
 from statecast.media.pictures import read_photo
 from statecast.render.contract import Renderer, RendererConfig, Stream
 from statecast.scene.snapshot import Value
@@ -100,11 +99,7 @@ def load_painter(plan: "Plan") -> "Painter":
 
 
 def require_extra() -> None:
-    if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
-        raise StatecastError(
-            f"diffusion needs {', '.join(missing)}: install Statecast with its `diffusion` extra, "
-            'as in pip install ".[diffusion]"'
-        )
+    extras.require("diffusion", "diffusion", *_NEEDED)
 
 
 def _shared(plan: "Plan", make: Callable[["Plan"], Any]) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -22,7 +23,7 @@ from statecast_neural.diffusion.options import Options, parse
 from statecast_neural.diffusion.painter import Commission, Painter
 from statecast_neural.diffusion.palette import grade_towards
 from statecast_neural.diffusion.surface import Surface, locate
-from statecast_neural.look.renderer import LookRenderer
+from statecast_neural.look.renderer import LookRenderer, LookStream
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,21 @@ class DiffusionRenderer:
     reference: U8 | None = None
 
     def open_stream(self, options: Mapping[str, Value]) -> "DiffusionStream":
-        return DiffusionStream(self.painter, self.look, parse(options), self.reference)
+        open_look = partial(self.look.open_underlay, options)
+        return DiffusionStream(self.painter, open_look, parse(options), self.reference)
 
 
 class DiffusionStream:
     def __init__(
-        self, painter: Painter, look: LookRenderer, options: Options, reference: U8 | None = None
+        self,
+        painter: Painter,
+        open_look: Callable[[], LookStream],
+        options: Options,
+        reference: U8 | None = None,
     ) -> None:
         self._reference = reference
         self._painter, self._traits, self._options = painter, painter.traits, options
-        self._look, self._finer_look = look.open_stream({}), look.open_stream({})
+        self._look, self._finer_look = open_look(), open_look()
         self.reset()
 
     def push(self, shot: Shot) -> list[Frame]:

@@ -21,7 +21,7 @@ from statecast_neural.diffusion.canvas import canvas_size, resized, to_frame
 from statecast_neural.diffusion.caption import Captioner, digest, state_digest
 from statecast_neural.diffusion.options import Options, parse
 from statecast_neural.diffusion.vace import Chunk, VideoPainter, blank
-from statecast_neural.look.renderer import LookRenderer
+from statecast_neural.look.renderer import LookRenderer, LookStream
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class VideoRenderer:
     reference: U8 | None = None
 
     def open_stream(self, options: Mapping[str, Value]) -> "VideoStream":
-        return VideoStream(self, parse(options))
+        return VideoStream(self, self.look.open_underlay(options), parse(options))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +54,9 @@ class _Anchor:
 
 
 class VideoStream:
-    def __init__(self, renderer: VideoRenderer, options: Options) -> None:
+    def __init__(self, renderer: VideoRenderer, look: LookStream, options: Options) -> None:
         self._renderer, self._painter, self._options = renderer, renderer.painter, options
-        self._look = renderer.look.open_stream({})
+        self._look = look
         self.reset()
 
     def reset(self) -> None:

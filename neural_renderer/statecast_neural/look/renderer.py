@@ -162,6 +162,10 @@ class LookRenderer:
             device=_device_of(options),
         )
 
+    def open_underlay(self, options: Mapping[str, Value]) -> LookStream:
+        """For a renderer that paints over the look, and has a `quality` of its own."""
+        return self.open_stream({key: options[key] for key in self.option_names if key in options})
+
     def is_thread_safe(self, options: Mapping[str, Value]) -> bool:
         """On a device, streams share the light network's working memory."""
         return {**self._defaults, **options}.get("device", "cpu") == "cpu"
