@@ -160,3 +160,14 @@ def test_a_world_that_reads_the_pointer_can_be_started_again(monkeypatch):
     with display(monkeypatch), Hands(deeds) as window, showing(world) as screen:
         Session(screen, window, PICTURES).run()
     assert screen.world is not world and screen.world.tick > 0
+
+
+def test_a_reload_gives_a_new_player_a_view_and_takes_up_the_mouse(tmp_path, monkeypatch):
+    path = tmp_path / "pair.yaml"
+    path.write_text(PAIR.replace('  bob: {keys: {right: "walk(6, 0)"}}\n', "").split("hud:")[0])
+    deeds, world = [lambda: path.write_text(PAIR.replace("= 50", "= mouse_dx"))], World.load(path)
+    with display(monkeypatch), Hands(deeds) as window, showing(world) as screen:
+        assert len(screen.send(draw=True)) == 1
+        Session(screen, window, PICTURES, file=path).run()
+        assert screen.world is world and len(screen.send(draw=True)) == 2
+        assert not pygame.mouse.get_visible()

@@ -68,8 +68,7 @@ class Session:
 
     def run(self, seconds: float = float("inf")) -> int:
         """Until the window is closed. Gives the number of frames."""
-        if {"mouse_dx", "mouse_dy"} & self._screen.world.program.book.inputs:
-            self._window.capture_mouse()
+        self._capture_mouse()
         count, owed = 0, 0.0
         start = last = time.monotonic()
         while self._window.show(self._screen.draw(*self._captions())) and last - start < seconds:
@@ -83,6 +82,10 @@ class Session:
             self._command(given)
             self._advance(given, ticks, now + LONGEST_FRAME)
         return count
+
+    def _capture_mouse(self) -> None:
+        if {"mouse_dx", "mouse_dy"} & self._screen.world.program.book.inputs:
+            self._window.capture_mouse()
 
     def _captions(self) -> list[Item]:
         captions = [Item(self._halted, color="tomato")] if self._halted else []
@@ -141,6 +144,7 @@ class Session:
             self._tell(str(error))
         else:
             self._halted = ""
+            self._capture_mouse()
             self._screen.notify(f"{self._file.name} {outcome}")
 
     def _follow(self, program: Program) -> str:
@@ -152,6 +156,8 @@ class Session:
         if is_same and not world.outcome:
             with suppress(ProgramError):
                 world.change(program)
+                if (old.players, old.cameras) != (new.players, new.cameras):
+                    self._screen.show(world)
                 return "reloaded"
         self._screen.show(World(program, seed=world.state.seed if old.seed == new.seed else None))
         return "started again"
