@@ -13,6 +13,7 @@ from statecast import limits
 from statecast.errors import StatecastError
 from statecast.files import OutputError
 from statecast.recording import Recorder
+from statecast.recording.playback import is_interrupted
 from statecast.render.registry import Catalog
 from statecast.scene.state import Scene
 from statecast.wire import recording_pb2, wire_pb2
@@ -58,11 +59,25 @@ def _finish(recorder: Recorder) -> None:
         log.error("%s", error)
 
 
+def _set_aside_if_interrupted(path: Path) -> None:
+    """A service that is restarted after a crash must not replace the recording of that crash."""
+    try:
+        if not path.is_file() or not is_interrupted(path):
+            return
+        ends = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+        names = (path.with_stem(f"{path.stem}-interrupted{end}") for end in ends)
+        kept = path.rename(next(name for name in names if not name.exists()))
+    except OSError as error:
+        raise OutputError(path, error) from error
+    log.warning("%s was never finished, so it is kept as %s", path, kept.name)
+
+
 class RecordingFiles(_Source):
     """The first client gets `run.mcap`, and later ones the next free `run-2.mcap`, and so on."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
+        _set_aside_if_interrupted(path)
         self._path = path
         self._numbers = itertools.count(2)  # Kept, or the thousandth client tries a thousand names.
         self._first: Recorder | None = Recorder(path, live=True)  # A bad path fails now.
