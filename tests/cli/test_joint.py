@@ -19,3 +19,9 @@ def test_eval_says_where_it_wrote_the_sheet(data, tmp_path):  # noqa: F811
     sheet = tmp_path / "a.png"
     report = run("eval", data, "--joint", FROZEN, "--option", f"sheet={sheet}").stdout
     assert sheet.exists() and report.endswith(f"wrote {sheet}\n")
+
+
+@pytest.mark.parametrize("flag", ["--renderer", "--model"])
+def test_a_flag_that_measuring_a_joint_model_would_ignore_is_refused(flag, tmp_path):
+    with pytest.raises(InputError, match="each go alone"):
+        run("eval", tmp_path, "--joint", FROZEN, flag, "maps")

@@ -89,7 +89,8 @@ def evaluate(
     from statecast.render.contract import RendererConfig
 
     if motion or joint:
-        if not recording or (motion and joint) or combat or against or teacher or judge:
+        others = (combat, against, teacher, judge, renderer != "look", model, control, controlnet)
+        if not recording or (motion and joint) or any(others) or vae:
             raise InputError("--motion and --joint each go alone, with what to measure them on")
         config = RendererConfig(look, model_options.renderer_options(option, prompt))
         if motion:
