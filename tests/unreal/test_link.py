@@ -168,6 +168,14 @@ def test_a_flood_of_messages_holds_up_no_tick(game):
         thread.join()
 
 
+def test_an_error_reaches_the_game_as_utf8_whatever_was_sent(game):
+    sound = part(error=wire_pb2.Error(message="né"))
+    with impostor(game) as (peer, _):
+        peer.sendall(sound + sound.replace(b"\xa9", b"e"))
+        game.tick_until(lambda _: len(game.failures) == 2)
+        assert game.failures == ["né", "n?e"]
+
+
 def test_pings_are_answered_while_the_game_stands_still_and_resync_is_obeyed(game):
     with zmq.Context() as context, context.socket(zmq.ROUTER) as router:
         router.linger, router.rcvtimeo = 0, int(1000 * PATIENCE)

@@ -68,6 +68,13 @@ bool are_sound(const wire::Floats& numbers, size_t count) {
   return numbers.size() == count && std::all_of(numbers.begin(), numbers.end(), is_sound);
 }
 
+std::string as_text(std::string bytes) {
+  if (!is_text(bytes, bytes.size())) {
+    std::replace_if(bytes.begin(), bytes.end(), [](char byte) { return byte & 0x80; }, '?');
+  }
+  return bytes;
+}
+
 const char* name_fault(const std::string& name) {
   return is_text(name, 1024) ? nullptr : "a name must be UTF-8 of at most 1,024 characters";
 }

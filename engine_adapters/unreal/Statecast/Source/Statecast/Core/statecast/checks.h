@@ -39,6 +39,9 @@ const char* camera_fault(const wire::Camera& camera);
 const char* kind_fault(const wire::Kind& kind);
 const char* environment_fault(const wire::Environment& environment);
 
+// Itself if it is UTF-8, and otherwise with a question mark for each byte that is not ASCII.
+std::string as_text(std::string bytes);
+
 // Within +-10^12, and no NaN.
 bool is_sound(float number);
 bool are_sound(const wire::Floats& numbers, size_t count);

@@ -188,6 +188,7 @@ class Link::Call {
       complain("the service sent a malformed message");
     } else if (message.error) {
       if (message.error->fatal) give_up();
+      message.error->message = as_text(std::move(message.error->message));
       report(std::move(*message.error));
     } else if (!is_welcome_) {
       if (!is_refused_ && !must_greet_) take_greeting(message);
