@@ -98,3 +98,15 @@ def test_a_mistake_is_one_line(arguments, reason):
 def test_options_are_read_as_people_type_them():
     options = parse_options(["a=True", " b = 2", "c=0.5", "d=depth", "e=x=y"])
     assert repr(options) == repr({"a": True, "b": 2, "c": 0.5, "d": "depth", "e": "x=y"})
+
+
+def test_a_restarted_service_replaces_no_recording(tmp_path):
+    for ticks in (1, 2, 3):
+        with serving("--record", tmp_path / "run.mcap") as (process, endpoint):
+            with Client(endpoint) as client:
+                for _ in range(ticks):
+                    client.render(cubes(1), CAMERA)
+            process.terminate()
+            assert process.wait(PATIENCE) == 0
+    kept = {each.stem: len(list(read_updates(each))) for each in tmp_path.iterdir()}
+    assert kept == {"run": 1, "run-2": 2, "run-3": 3}

@@ -185,15 +185,3 @@ def test_a_folder_for_recordings_that_is_a_file_is_refused_at_once(serve, tmp_pa
     (tmp_path / "takes").touch()
     with pytest.raises(StatecastError, match="takes: it is not a folder"):
         serve(record_dir=tmp_path / "takes")
-
-
-def test_a_restart_keeps_the_recording_that_a_killed_service_left(serve, tmp_path):
-    path = tmp_path / "run.mcap"
-    for ticks, is_killed in ((1, False), (2, True), (3, True), (4, False)):
-        with serve(record=path) as service, Client(service.endpoint) as client:
-            for _ in range(ticks):
-                client.render(cubes(1), CAMERA)
-        if is_killed:
-            path.write_bytes(path.read_bytes()[:-20])
-    kept = {each.stem: len(list(read_updates(each))) for each in tmp_path.iterdir()}
-    assert kept == {"run": 4, "run-interrupted": 2, "run-interrupted-2": 3}

@@ -30,7 +30,9 @@ def serve(
     ] = None,
     record: Annotated[
         Path | None,
-        typer.Option(metavar="X.mcap", help="Record the state. Later clients go to X-2.mcap, ..."),
+        typer.Option(
+            metavar="X.mcap", help="Record each client: here, or in the next free X-N.mcap."
+        ),
     ] = None,
     record_dir: Annotated[
         Path | None,
@@ -89,6 +91,7 @@ def serve(
         capture_interval=capture_interval,
         timings=timings,
         hang_timeout=hang_timeout,
+        keep_recordings=True,  # A service that is restarted has the same flags.
     ) as service:
 
         def stop(number: int, _: object) -> None:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from statecast.errors import InputError
 from statecast.recording.entries import OnDamage, read_entries, warn
-from statecast.recording.layout import MAGIC
 from statecast.render.contract import Picture, Shot
 from statecast.scene.state import Scene
 from statecast.storage import Location
@@ -44,18 +42,6 @@ class Follower:
 def read_updates(path: Path | str, *, on_damage: OnDamage = warn) -> Iterator[wire_pb2.Update]:
     """The updates, as they were received."""
     return (entry.update for entry in read_entries(Location.of(path), on_damage))
-
-
-def is_interrupted(path: Path) -> bool:
-    """Whether it is a recording with a tick in it, which its writer never finished."""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - len(MAGIC), 0))
-        if file.read() == MAGIC:
-            return False
-    try:
-        return next(read_updates(path, on_damage=lambda _: None), None) is not None
-    except InputError:
-        return False
 
 
 def read_shots(

@@ -13,7 +13,6 @@ from statecast import limits
 from statecast.errors import StatecastError
 from statecast.files import OutputError
 from statecast.recording import Recorder
-from statecast.recording.playback import is_interrupted
 from statecast.render.registry import Catalog
 from statecast.scene.state import Scene
 from statecast.wire import recording_pb2, wire_pb2
@@ -59,28 +58,21 @@ def _finish(recorder: Recorder) -> None:
         log.error("%s", error)
 
 
-def _set_aside_if_interrupted(path: Path) -> None:
-    """A service that is restarted after a crash must not replace the recording of that crash."""
-    try:
-        if not path.is_file() or not is_interrupted(path):
-            return
-        ends = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        names = (path.with_stem(f"{path.stem}-interrupted{end}") for end in ends)
-        kept = path.rename(next(name for name in names if not name.exists()))
-    except OSError as error:
-        raise OutputError(path, error) from error
-    log.warning("%s was never finished, so it is kept as %s", path, kept.name)
-
-
 class RecordingFiles(_Source):
-    """The first client gets `run.mcap`, and later ones the next free `run-2.mcap`, and so on."""
+    """The first client gets `run.mcap`, and later ones the next free `run-2.mcap`, and so on.
 
-    def __init__(self, path: Path) -> None:
+    With `keep_earlier`, the first is treated as a later one if its file is there already.
+    """
+
+    def __init__(self, path: Path, *, keep_earlier: bool = False) -> None:
         super().__init__()
-        _set_aside_if_interrupted(path)
         self._path = path
         self._numbers = itertools.count(2)  # Kept, or the thousandth client tries a thousand names.
-        self._first: Recorder | None = Recorder(path, live=True)  # A bad path fails now.
+        self._first: Recorder | None = None
+        if keep_earlier and path.is_file() and path.stat().st_size:
+            log.info("%s is kept, and recordings take the next free number", path)
+        else:
+            self._first = Recorder(path, live=True)  # A bad path fails now.
 
     def open(self) -> Recorder:
         if first := self._first:
@@ -89,7 +81,7 @@ class RecordingFiles(_Source):
         stem = self._path.stem
         siblings = (self._path.with_stem(f"{stem}-{number}") for number in self._numbers)
         path = next(path for path in siblings if not path.exists())
-        log.info("recording another client to %s", path)
+        log.info("recording to %s", path)
         return Recorder(path, live=True)
 
     def close(self) -> None:

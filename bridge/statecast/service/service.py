@@ -43,6 +43,7 @@ class Service:
 
     `endpoint` may have the port `*`, and the attribute of that name then tells which was taken.
     `record` takes a client's whole run, and `record_dir` the recordings that clients start.
+    With `keep_recordings`, no file that is at `record` already is replaced.
     `on_frame` is called on the service's thread with each frame sent; what it raises ends `run`.
     `timings` logs where each client's frames spend their time.
     `hang_timeout` is the seconds after which a renderer's call is given up; 0 is never.
@@ -60,6 +61,7 @@ class Service:
         on_frame: FrameHook | None = None,
         timings: bool = False,
         hang_timeout: float = 0.0,
+        keep_recordings: bool = False,
     ) -> None:
         if not 0 <= hang_timeout < math.inf:
             raise InputError(f"the hang timeout must be 0 or more, not {hang_timeout}")
@@ -78,7 +80,9 @@ class Service:
         self._listener = Listener(endpoint, welcome, token)
         try:
             self._folder = None if record_dir is None else RecordingFolder(Path(record_dir))
-            self._files = None if record is None else RecordingFiles(Path(record))
+            self._files = None
+            if record is not None:
+                self._files = RecordingFiles(Path(record), keep_earlier=keep_recordings)
         except BaseException:
             self._listener.router.close()
             raise
