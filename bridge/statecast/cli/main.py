@@ -21,7 +21,7 @@ from statecast.cli.play import play
 from statecast.cli.replay import replay
 from statecast.cli.serve import serve
 from statecast.cli.train import train
-from statecast.errors import StatecastError
+from statecast.errors import StatecastError, inert
 
 app = typer.Typer(
     help="The game engine keeps the state. Statecast draws the picture.",
@@ -84,7 +84,7 @@ def main() -> None:
     try:
         app(prog_name="statecast")
     except (StatecastError, OSError) as error:
-        print(f"{getattr(error, 'prefix', StatecastError.prefix)}{error}", file=sys.stderr)
+        print(getattr(error, "prefix", StatecastError.prefix) + inert(str(error)), file=sys.stderr)
         sys.exit(1)
 
 

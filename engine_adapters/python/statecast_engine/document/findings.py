@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from statecast.errors import InputError
+from statecast.errors import InputError, inert
 
 
 @dataclass(frozen=True, order=True)
@@ -22,7 +22,7 @@ class Finding:
 
     def describe(self, source: str) -> str:
         place = f"{source}:{self.line}" if self.line else source
-        return f"{place}: {self.severity}: {self}"
+        return inert(f"{place}: {self.severity}: {self}")
 
 
 class ProgramError(InputError):
