@@ -30,37 +30,47 @@ def counted(items: Iterable[Item], verb: str, total: int) -> Iterator[Item]:
 @contextmanager
 def meter(verb: str, total: int) -> Iterator[Callable[[int], None]]:
     """For work that is told of in steps of any size."""
-    console, count, logged = Console(stderr=True), 0, time.monotonic()
+    console, count = Console(stderr=True), 0
     if console.is_terminal:
         with Progress(console=console) as progress:
             task = progress.add_task(verb, total=total)
             yield lambda step: progress.advance(task, step)
         return
 
-    def advance(step: int) -> None:
-        nonlocal count, logged
-        count += step
-        if step and (count == total or time.monotonic() - logged >= _LOG_SECONDS):
-            logged = time.monotonic()
-            tell(f"{verb}: {count:,} of {total:,}")
+    def line() -> str:
+        return f"{verb}: {count:,} of {total:,}"
 
-    yield advance
+    def advance(step: int) -> None:
+        nonlocal count
+        count += step
+        if step and count == total:
+            tell(line())
+
+    with _telling(line, _LOG_SECONDS):  # By the clock, since one step may take minutes.
+        yield advance
 
 
 def with_signs_of_life(work: Callable[Arguments, Item], doing: str) -> Callable[Arguments, Item]:
     """For work that cannot say how far it has come."""
 
     def watched(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Item:
-        done, start = threading.Event(), time.monotonic()
-
-        def beat() -> None:
-            while not done.wait(2 * _LOG_SECONDS):
-                tell(f"{doing}: {time.monotonic() - start:.0f} s")
-
-        threading.Thread(target=beat, daemon=True).start()
-        try:
+        start = time.monotonic()
+        with _telling(lambda: f"{doing}: {time.monotonic() - start:.0f} s", 2 * _LOG_SECONDS):
             return work(*arguments, **keywords)
-        finally:
-            done.set()
 
     return watched
+
+
+@contextmanager
+def _telling(line: Callable[[], str], seconds: float) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(seconds):
+            tell(line())
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
