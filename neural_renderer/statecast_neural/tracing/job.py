@@ -125,7 +125,7 @@ def _report(output: Path, own: Look, played: Look, lessons: int, held_out: list[
     if sheet:
         save_side_by_side(comparisons, sheet)
     else:
-        _log.warning("no time was left for a preview, so %s.png does not show this look", output)
+        _log.warning("no time was left for a preview, so %s.png was not written", output)
     # Each view is of another scene, so nothing can be said to move between them.
     figures = replace(measure(comparisons), moving=None, moving_by_category={})
     return Report(output, len(own.kit.models), lessons, figures, sheet)
