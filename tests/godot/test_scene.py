@@ -280,6 +280,7 @@ def test_a_crowd_is_sent_in_full_while_it_moves_and_not_at_all_once_it_stops(gam
     painter = rig.Painter()
     with rig.serving(painter, record=tmp_path / "run.mcap") as service:
         game.connect(service.endpoint)
+        rig.until(game.is_showing)
         shot = rig.Play(game, painter).shot("""
             main.physics_interpolation_mode = PHYSICS_INTERPOLATION_MODE_OFF
             var nodes = range(300).map(func(index): return box(Vector3(index, 0, 0)))
