@@ -106,7 +106,7 @@ def play(
     from statecast.render.registry import Catalog
     from statecast.unreal import launch as unreal
     from statecast.unreal.project import is_unreal
-    from statecast_neural.joint.file import is_joint
+    from statecast_neural.tensor_file import is_tensor_file
 
     options = PlayOptions(
         size=None if size is None else parse_size(size),
@@ -120,7 +120,7 @@ def play(
     )
     for ending in (signal.SIGINT, signal.SIGTERM):  # A shell's background job ignores the first.
         signal.signal(ending, signal.default_int_handler)
-    if model and is_joint(model) and (game is None or renderer == "look"):
+    if model and is_tensor_file(model) and (game is None or renderer == "look"):
         from statecast.cli.play_joint import play_joint
 
         _refuse("a game that an engine plays", scene=scene, capture=capture, camera=camera)

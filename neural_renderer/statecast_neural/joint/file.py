@@ -112,10 +112,6 @@ class Settings(_Frozen):
     seconds: float = 0.0  # Of processor time that the steps took.
 
 
-def is_joint(name: str) -> bool:
-    return tensor_file.is_tensor_file(name)
-
-
 def settings_of(fields: Mapping[str, Any], whose: str) -> Settings:
     return tensor_file.validated(Settings, fields, whose)
 

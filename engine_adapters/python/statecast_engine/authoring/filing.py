@@ -11,6 +11,7 @@ from typing import Self
 
 from statecast.errors import InputError
 from statecast.files import atomic_output
+from statecast.files import check_output as check_writable
 from statecast_engine.authoring.writing import quoted
 from statecast_engine.document.reading import read_text
 from statecast_engine.language.program import Program
@@ -59,15 +60,7 @@ def check_output(output: Path, edited: Path | None, picture: Path | None) -> Non
         raise InputError(f"{output} is the picture itself; write to another file")
     if output.suffix.lower() == ".json" and not (edited and edited.suffix.lower() == ".json"):
         raise InputError(f"the author writes YAML; name the file {output.with_suffix('.yaml')}")
-    try:
-        with atomic_output(output):
-            raise _Trial
-    except _Trial:
-        pass
-
-
-class _Trial(Exception):
-    """Leaves `atomic_output` without writing."""
+    check_writable(output)
 
 
 def write_keeping(output: Path, text: str) -> Path | None:
